@@ -1,0 +1,6 @@
+import { Command } from 'commander';
+
+export async function main(argv: string[]): Promise<number> {
+  await new Command('plimsoll').parseAsync(argv);
+  return 0;
+}

@@ -1,0 +1,70 @@
+import js from '@eslint/js';
+import nx from '@nx/eslint-plugin';
+import globals from 'globals';
+import ts from 'typescript-eslint';
+
+/** What each room may import beside `spec` and `metrics`. docs/architecture.md gives the reasons. */
+const MAY_IMPORT = {
+  metrics: [],
+  sweep: [],
+  report: ['sweep'],
+  run: ['sweep', 'report'],
+  workload: [],
+  protocols: [],
+  engine: ['workload', 'protocols'],
+  'run-folder': ['report'],
+  database: ['report'],
+  api: ['report'],
+  simulator: [],
+  'control-plane': ['run', 'report', 'database', 'api'],
+  worker: ['engine', 'workload', 'api'],
+};
+
+const depConstraints = [
+  { sourceTag: 'room:spec', onlyDependOnLibsWithTags: [] },
+  { sourceTag: 'room:cli', onlyDependOnLibsWithTags: ['*'] },
+  ...Object.entries(MAY_IMPORT).map(([room, others]) => ({
+    sourceTag: `room:${room}`,
+    onlyDependOnLibsWithTags: ['spec', 'metrics', ...others].map((name) => `room:${name}`),
+  })),
+];
+
+const TESTS = ['**/*.test.ts', '**/test/**/*.ts'];
+
+export default ts.config(
+  { ignores: ['dist', '.nx', '**/generated', 'bench/build'] },
+  js.configs.recommended,
+  ts.configs.recommended,
+  { languageOptions: { globals: globals.node } },
+  {
+    files: ['{libs,apps}/*/src/**/*.ts', 'bench/**/*.ts'],
+    ignores: TESTS,
+    extends: [ts.configs.recommendedTypeChecked],
+    languageOptions: { parserOptions: { projectService: true } },
+    rules: {
+      '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }],
+    },
+  },
+  {
+    files: ['{libs,apps}/*/src/**/*.ts'],
+    ignores: TESTS,
+    plugins: { '@nx': nx },
+    rules: {
+      '@nx/enforce-module-boundaries': [
+        'error',
+        // The command loads heavy rooms lazily in one file and their types in another.
+        { depConstraints, checkDynamicDependenciesExceptions: ['@plimsoll/.*'] },
+      ],
+    },
+  },
+  {
+    files: ['libs/{spec,metrics,sweep,report}/src/**/*.ts'],
+    ignores: TESTS,
+    rules: {
+      'no-restricted-imports': [
+        'error',
+        { patterns: [{ group: ['node:*'], message: 'This room must also run in a browser.' }] },
+      ],
+    },
+  },
+);
