@@ -1,0 +1,103 @@
+// Mistakes that lie between keys, each of which is fine alone.
+import { parseAbortRule } from './abort-rule.js';
+import type { Mistake } from './errors.js';
+import type { Scoring, Spec } from './schema.js';
+import { objectivesOf } from './slo.js';
+import { isStreamed } from './target.js';
+
+export function* scoringConflicts({ slo, require_proof }: Scoring): Generator<Mistake> {
+  const objectives = objectivesOf(slo);
+  if (require_proof && objectives.length === 0) {
+    yield { key: 'require_proof', message: 'there is nothing to prove. Add an SLO.' };
+  }
+}
+
+function* targetConflicts({ target, slo, abort_if }: Spec): Generator<Mistake> {
+  if (!target.preflight && !target.model) {
+    yield { key: 'target.model', message: 'only the preflight can find the model. Name it.' };
+  }
+  if (!target.preflight && target.wait_ready) {
+    yield { key: 'target.wait_ready', message: 'the preflight does the waiting. Turn it on.' };
+  }
+  if (Boolean(target.tls?.cert) !== Boolean(target.tls?.key)) {
+    yield { key: 'target.tls', message: 'a client certificate needs both cert and key.' };
+  }
+  for (const key of ['stream', 'model', 'n']) {
+    if (!(key in target.extra_body) || (key === 'n' && target.extra_body.n === 1)) continue;
+    const message =
+      key === 'n'
+        ? 'several answers in one stream have no single token timeline. Remove n.'
+        : `set target.${key} instead.`;
+    yield { key: `target.extra_body.${key}`, message };
+  }
+  for (const rule of abort_if.map(parseAbortRule)) {
+    if (rule.kind === 'queue_depth' && target.metrics_urls.length === 0) {
+      yield { key: 'abort_if', message: `"${rule.text}" needs target.metrics_urls to scrape.` };
+    }
+  }
+  if (isStreamed(target)) return;
+  for (const objective of objectivesOf(slo)) {
+    if ('metric' in objective && objective.metric !== 'e2e' && objective.metric !== 'user_tps') {
+      yield { key: 'slo', message: `"${objective.text}" needs a stream. Set a limit on e2e.` };
+    }
+  }
+}
+
+function* loadConflicts({ load }: Spec): Generator<Mistake> {
+  if (load.rate && load.concurrency) {
+    const message =
+      'rate and concurrency are both set. Keep one, or cap a rate with max_in_flight.';
+    yield { key: 'load', message };
+  }
+  for (const key of ['rate', 'concurrency'] as const) {
+    if (load[key]?.length === 0) yield { key: `load.${key}`, message: 'the list is empty.' };
+  }
+  if (load.duration && load.requests) {
+    yield { key: 'load', message: 'duration and requests are both set. Keep one.' };
+  }
+  if (load.requests && load.warmup === 'auto') {
+    const message = 'with a number of requests, give the warm-up as a time, such as 30s.';
+    yield { key: 'load.warmup', message };
+  }
+}
+
+function* sweepConflicts({ sweep, load, mode }: Spec): Generator<Mistake> {
+  if (!sweep) return;
+  if (sweep.min !== undefined && sweep.max !== undefined && sweep.min > sweep.max) {
+    yield { key: 'sweep.min', message: `${sweep.min} is above max ${sweep.max}. Swap them.` };
+  }
+  for (const key of ['min', 'max', 'start'] as const) {
+    if (sweep.over === 'concurrency' && !Number.isInteger(sweep[key] ?? 1)) {
+      const message = `${sweep[key]} is not a whole concurrency. Round it, or sweep over rate.`;
+      yield { key: `sweep.${key}`, message };
+    }
+  }
+  if (load.requests) {
+    yield { key: 'load.requests', message: 'a sweep sizes its own steps. Set its budget instead.' };
+  }
+  if (mode !== 'standard') {
+    yield { key: 'mode', message: `${mode} measures a load that you give. Use run, not sweep.` };
+  }
+}
+
+function* modeConflicts({ mode, load, slo, sweep }: Spec): Generator<Mistake> {
+  if (sweep) return;
+  if (mode === 'mlperf' && (!load.rate || load.arrival !== 'poisson' || slo.length === 0)) {
+    yield { key: 'mode', message: 'mlperf needs a rate, Poisson arrivals and an SLO.' };
+  }
+  if (mode === 'mlperf' && load.requests) {
+    yield { key: 'load.requests', message: 'mlperf runs for a time. Remove this.' };
+  }
+  if (mode === 'offline' && (!load.requests || load.rate || load.concurrency)) {
+    const message = 'offline sends everything at once. Give requests, and no rate or concurrency.';
+    yield { key: 'mode', message };
+  }
+  if (mode === 'offline' && slo.length > 0) {
+    yield { key: 'slo', message: 'offline measures throughput only. Remove the SLO.' };
+  }
+}
+
+export function conflictsIn(spec: Spec): Mistake[] {
+  const checks = [scoringConflicts, targetConflicts, loadConflicts, sweepConflicts, modeConflicts];
+  return checks.flatMap((check) => [...check(spec)]);
+}

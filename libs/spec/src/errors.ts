@@ -1,0 +1,43 @@
+/** Something that spoils or qualifies a result, with what to do about it. */
+export interface Problem {
+  code: string;
+  message: string;
+  remedy: string;
+}
+
+/** One mistake in a spec, a flag or a file. `key` is a dotted path, or empty for the whole input. */
+export interface Mistake {
+  key: string;
+  message: string;
+}
+
+/** Bad input, found before anything was sent: exit 2. */
+export class InputError extends Error {
+  readonly mistakes: Mistake[];
+
+  constructor(cause: string | Mistake[]) {
+    const mistakes = typeof cause === 'string' ? [{ key: '', message: cause }] : cause;
+    super(mistakes.map(({ key, message }) => (key ? `${key}: ${message}` : message)).join('\n'));
+    this.mistakes = mistakes;
+  }
+}
+
+/** The input was fine, but nothing could be measured: exit 3. */
+export class RunError extends Error {
+  constructor(readonly problem: Problem) {
+    super(`${problem.message} ${problem.remedy}`);
+  }
+}
+
+export const EXIT = {
+  ok: 0,
+  missed: 1,
+  badInput: 2,
+  unmeasured: 3,
+  unproven: 4,
+  interrupted: 130,
+} as const;
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}

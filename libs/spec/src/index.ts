@@ -1,0 +1,15 @@
+export * from './abort-rule.js';
+export * from './errors.js';
+export { type Length, MAX_TOKENS, meanLength } from './length.js';
+export * from './order.js';
+export * from './parse.js';
+export * from './presets.js';
+export * from './profile.js';
+export * from './random.js';
+export * from './schema.js';
+export * from './secrets.js';
+export * from './slo.js';
+export * from './target.js';
+export * from './text.js';
+export * from './units.js';
+export * from './version.js';

@@ -1,0 +1,29 @@
+/** Open loop, in requests a second, or closed loop, in users. */
+export type Load = { rate: number } | { concurrency: number };
+
+export function levelOf(load: Load): number {
+  return 'rate' in load ? load.rate : load.concurrency;
+}
+
+/**
+ * One stretch of load, totalled over all workers. It knows nothing of phases: the run loop decides
+ * those from what comes back, and stops the order when it has seen enough.
+ */
+export interface LoadOrder {
+  /** Counts a run's orders from 0. It goes into the prompts' salt, so no two orders share a prompt. */
+  id: number;
+  step: number;
+  load: Load;
+  /** Closed loop: users' first requests are spread evenly over this time. */
+  staggerUs: number;
+  /** Send until stopped, or send exactly `requests` that are due `afterUs` in, and await them. */
+  quota: { requests: number; afterUs: number } | null;
+  /** The order stops itself after this long, in case whoever gave it is gone. */
+  maxLengthUs: number;
+}
+
+/** Which part of an order one sender takes: every `count`th request or user, from `index`. */
+export interface Share {
+  index: number;
+  count: number;
+}

@@ -1,0 +1,23 @@
+import type { Api } from './target.js';
+
+/** What the preflight learned of a target, or what is assumed without one. It holds no secret. */
+export interface TargetProfile {
+  api: Api;
+  /** The path that requests go to, without the URL's query. */
+  route: string;
+  model: string;
+  /** The server's software, where it can be told. */
+  server: string | null;
+  /** The target is `plimsoll simulate`, so every result is labelled as simulated. */
+  simulated: boolean;
+  /** The body field that caps the answer's length. Null for an API with no output. */
+  capField: string | null;
+  /** `ignore_eos` is sent, so answers should run to their cap. */
+  forcedLength: boolean;
+  /** `stream_options.include_usage` is sent. */
+  streamUsage: boolean;
+  /** The server's tokens for one generated word, by which prompts are sized with no tokenizer. */
+  tokensPerWord: number;
+  /** How long the preflight's request took from start to end. Null with no preflight. */
+  answerUs: number | null;
+}

@@ -1,0 +1,110 @@
+import { z } from 'zod';
+import { parseAbortRule } from './abort-rule.js';
+import { InputError } from './errors.js';
+import {
+  checkedText,
+  duration,
+  listOf,
+  numeric,
+  oneOf,
+  onOff,
+  pairs,
+  reading,
+  text,
+  whole,
+} from './fields.js';
+import { length } from './length.js';
+import { parseSloEntry } from './slo.js';
+import { targetSchema } from './target.js';
+import { quote } from './text.js';
+import { durationUs, ratioOf } from './units.js';
+
+/** The highest rate or concurrency that a spec may ask for. */
+export const MAX_LOAD = 1_000_000;
+export const MIN_RATE_PER_S = 0.001;
+const MAX_REQUESTS = 1_000_000_000;
+const MAX_WORKERS_PER_REGION = 10_000;
+
+const loadLevel = numeric(z.number().min(MIN_RATE_PER_S).max(MAX_LOAD));
+
+export const regionName = checkedText((value) => {
+  if (/^[a-z0-9][\w.-]{0,62}$/i.test(value)) return;
+  throw new InputError(
+    `${quote(value)} is not a region name. Use up to 63 letters, digits and hyphens, as in us-east.`,
+  );
+});
+
+const confidence = checkedText((value) => {
+  const ratio = ratioOf(value);
+  if (ratio < 0.5 || ratio > 0.999) throw new InputError(`${value} must be from 50% to 99.9%.`);
+});
+
+const workloadSchema = z.strictObject({
+  prompt_tokens: length.default(1000),
+  output_tokens: length.default(200),
+  tokenizer: text.optional(),
+  salt: text.optional(),
+});
+
+const loadSchema = z.strictObject({
+  rate: listOf(loadLevel, ',').optional(),
+  concurrency: listOf(whole(1, MAX_LOAD), ',').optional(),
+  arrival: oneOf(['poisson', 'constant']).default('poisson'),
+  warmup: checkedText((value) => value === 'auto' || durationUs(value)).optional(),
+  duration: duration.optional(),
+  requests: whole(1, MAX_REQUESTS).optional(),
+  max_in_flight: whole(1, MAX_LOAD).optional(),
+  max_lag: duration.optional(),
+});
+
+const sweepSchema = z.strictObject({
+  over: oneOf(['concurrency', 'rate']).default('concurrency'),
+  min: loadLevel.optional(),
+  max: loadLevel.optional(),
+  start: loadLevel.optional(),
+  budget: duration.optional(),
+});
+
+const deploymentSchema = z
+  .object({
+    gpus: numeric(z.number().positive()).optional(),
+    cost_per_hour: numeric(z.number().min(0)).optional(),
+  })
+  .catchall(z.json());
+
+/** The keys that decide how records are scored, and so may change after the run. */
+export const scoringShape = {
+  slo: listOf(checkedText(parseSloEntry)).default([]),
+  deadline: duration.default('50ms'),
+  confidence: confidence.default('95%'),
+  require_proof: onOff.default(false),
+  require_all_regions: onOff.default(false),
+  deployment: deploymentSchema.prefault({}),
+};
+
+export const scoringSchema = z.strictObject(scoringShape);
+
+export const specSchema = z.strictObject({
+  name: text.optional(),
+  labels: z.record(text, text).default({}),
+  target: targetSchema,
+  workload: workloadSchema.prefault({}),
+  load: loadSchema.prefault({}),
+  /** Its presence makes the run a sweep. */
+  sweep: sweepSchema.optional(),
+  mode: oneOf(['standard', 'mlperf', 'offline']).default('standard'),
+  ...scoringShape,
+  abort_if: listOf(checkedText(parseAbortRule)).default([]),
+  max_time: duration.optional(),
+  regions: z
+    .preprocess(
+      reading((value) => pairs(Array.isArray(value) ? value.join(',') : value, '1')),
+      z.record(regionName, whole(1, MAX_WORKERS_PER_REGION)),
+    )
+    .optional(),
+  seed: whole(0, Number.MAX_SAFE_INTEGER).optional(),
+});
+
+/** A checked spec with its defaults. It is plain JSON, and parsing it again changes nothing. */
+export type Spec = z.output<typeof specSchema>;
+export type Scoring = z.output<typeof scoringSchema>;
