@@ -1,0 +1,141 @@
+// What one step measured, folded from its batches in memory that does not grow with its length.
+import { US_PER_S } from '@plimsoll/spec';
+import { type Batch, trackSettled } from './batch.js';
+import { countInFlight, type InFlight } from './in-flight.js';
+import type { RequestRecord } from './record.js';
+import { phaseOf, type StepLog, type Window } from './run-log.js';
+import { addRecord, createTallies, mergeTallies, type Tallies } from './tallies.js';
+import { gapsOver, isGood, type RequestLimit, timingOf } from './timing.js';
+
+/** Something that is fed a step's batches and then gives a result. */
+export interface Fold<T> {
+  add(batch: Batch): void;
+  finish(): T;
+}
+
+export interface MeasureRules {
+  limits: RequestLimit[];
+  deadlineUs: number;
+}
+
+/** Sums over one region, or all. */
+export interface Totals {
+  /** The measured requests. */
+  tallies: Tallies;
+  /** Measured requests that met every per-request limit. */
+  good: number;
+  /** Gaps of measured `ok` requests that were longer than the deadline. */
+  lateGaps: number;
+  /** What arrived inside the window, whenever its request was due. */
+  arrived: {
+    requests: number;
+    inputTokens: number;
+    outputTokens: number;
+    goodOutputTokens: number;
+  };
+}
+
+export interface StepMeasures extends Totals {
+  windowUs: number;
+  inFlight: InFlight;
+  regions: Map<string, Totals>;
+}
+
+function createTotals(): Totals {
+  const arrived = { requests: 0, inputTokens: 0, outputTokens: 0, goodOutputTokens: 0 };
+  return { tallies: createTallies(), good: 0, lateGaps: 0, arrived };
+}
+
+function mergeTotals(parts: Totals[]): Totals {
+  const sum = (pick: (part: Totals) => number): number =>
+    parts.reduce((total, part) => total + pick(part), 0);
+  return {
+    tallies: mergeTallies(parts.map((part) => part.tallies)),
+    good: sum((part) => part.good),
+    lateGaps: sum((part) => part.lateGaps),
+    arrived: {
+      requests: sum((part) => part.arrived.requests),
+      inputTokens: sum((part) => part.arrived.inputTokens),
+      outputTokens: sum((part) => part.arrived.outputTokens),
+      goodOutputTokens: sum((part) => part.arrived.goodOutputTokens),
+    },
+  };
+}
+
+/**
+ * A window holds the instant at which it ends and the one at which it starts: for a fixed number of
+ * requests it ends with the last response, which must count.
+ */
+function arrivedIn({ fromUs, toUs }: Window, atUs: number): boolean {
+  return atUs >= fromUs && atUs <= toUs;
+}
+
+function tokensArrivedIn(window: Window, record: RequestRecord): number {
+  const { dueUs, endUs, outputTokens, events } = record;
+  if (dueUs > window.toUs || dueUs + endUs < window.fromUs) return 0;
+  if (arrivedIn(window, dueUs) && arrivedIn(window, dueUs + endUs)) return outputTokens;
+  let inside = 0;
+  let all = 0;
+  events.tokens.forEach((tokens, i) => {
+    all += tokens;
+    if (arrivedIn(window, dueUs + events.atUs[i]!)) inside += tokens;
+  });
+  // A tokenizer's counts need not add up to the server's.
+  return all > 0 ? (outputTokens * inside) / all : 0;
+}
+
+export function measureStep(step: StepLog, rules: MeasureRules): Fold<StepMeasures> {
+  const window = step.window ?? { fromUs: -1, toUs: -1 };
+  const regions = new Map<string, Totals>();
+  const inFlight = countInFlight(window);
+  const settledAfter = trackSettled(step.shares);
+
+  function add(totals: Totals, record: RequestRecord): void {
+    const timing = timingOf(record);
+    const good = isGood(record, timing, rules.limits);
+    const isOk = record.outcome === 'ok';
+    if (phaseOf(record, step) === 'steady') {
+      addRecord(totals.tallies, record, timing);
+      if (good) totals.good++;
+      if (isOk && (timing.max_itl ?? 0) > rules.deadlineUs) {
+        totals.lateGaps += gapsOver(record, rules.deadlineUs);
+      }
+    }
+
+    const tokens = tokensArrivedIn(window, record);
+    totals.arrived.outputTokens += tokens;
+    if (good) totals.arrived.goodOutputTokens += tokens;
+    if (isOk && arrivedIn(window, record.dueUs + (timing.e2e ?? record.endUs))) {
+      totals.arrived.requests++;
+      totals.arrived.inputTokens += record.inputTokens ?? 0;
+    }
+    if (record.sentUs !== null) {
+      inFlight.add(record.dueUs + record.sentUs, record.dueUs + record.endUs);
+    }
+  }
+
+  return {
+    add(batch) {
+      if (batch.order !== step.order) return;
+      const totals = regions.get(batch.region) ?? createTotals();
+      regions.set(batch.region, totals);
+      for (const record of batch.records) add(totals, record);
+      inFlight.settle(settledAfter(batch));
+    },
+    finish() {
+      // In name order, so that sums do not depend on which region reported first.
+      const sorted = new Map([...regions].sort(([a], [b]) => (a < b ? -1 : 1)));
+      return {
+        ...mergeTotals([...sorted.values()]),
+        windowUs: window.toUs - window.fromUs,
+        inFlight: inFlight.finish(),
+        regions: sorted,
+      };
+    },
+  };
+}
+
+/** A count over a step's window. Null if the window has no length. */
+export function perSecond(count: number, windowUs: number): number | null {
+  return windowUs > 0 ? (count * US_PER_S) / windowUs : null;
+}

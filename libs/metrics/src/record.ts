@@ -1,0 +1,134 @@
+export const OUTCOMES = [
+  'ok',
+  'empty',
+  'http_error',
+  'stream_error',
+  'truncated',
+  'malformed',
+  'timeout',
+  'network_error',
+  'cancelled',
+] as const;
+export type Outcome = (typeof OUTCOMES)[number];
+
+export const PHASES = ['warmup', 'steady', 'cooldown', 'recovery'] as const;
+export type Phase = (typeof PHASES)[number];
+
+export const TOKEN_SOURCES = ['usage', 'tokenizer', 'events'] as const;
+export type TokenSource = (typeof TOKEN_SOURCES)[number];
+
+/** Stored by position, so new kinds go at the end. */
+export const EVENT_KINDS = ['text', 'reasoning', 'refusal', 'tool_call', 'embedding'] as const;
+export type EventKind = (typeof EVENT_KINDS)[number];
+export const KIND = { text: 0, reasoning: 1, refusal: 2, tool_call: 3, embedding: 4 } as const;
+
+/** A request's output events, in order, as three arrays of one length. */
+export interface Events {
+  /** Whole microseconds since the request was due. Never decreasing. */
+  atUs: Float64Array;
+  tokens: Uint32Array;
+  /** Values of `KIND`. */
+  kinds: Uint8Array;
+}
+
+/** All that is kept of one request. Every time is in whole microseconds. */
+export interface RequestRecord {
+  /** Sent as a header, to find the request in the server's logs. Null if imported without one. */
+  id: string | null;
+  /** Where the request's clock starts, since the run's start. The other times count from here. */
+  dueUs: number;
+  /** When it was written to its socket. Null if it never was. */
+  sentUs: number | null;
+  /** When the response ended, failed or was given up. Never before the last event. */
+  endUs: number;
+  /** How late the generator began it. Connecting, and waiting under the in-flight cap, are not lag. */
+  lagUs: number;
+  /** Time spent waiting under the in-flight cap. */
+  queuedUs: number;
+  /** Time spent opening a connection for it. Null if one was already open. */
+  connectUs: number | null;
+  /** Times it was written again because a kept-alive socket turned out to be closed. */
+  resends: number;
+
+  outcome: Outcome;
+  httpStatus: number | null;
+  /** Short, and free of secrets. */
+  error: string | null;
+  /** A system or transport code, such as `ECONNREFUSED` or `EMFILE`. */
+  errorCode: string | null;
+  retryAfterUs: number | null;
+  finishReason: string | null;
+  /** False if no stream was asked for: the one event then gives E2E alone. */
+  streamed: boolean;
+
+  askedInputTokens: number | null;
+  askedOutputTokens: number | null;
+  inputTokens: number | null;
+  outputTokens: number;
+  reasoningTokens: number | null;
+  cachedTokens: number | null;
+  tokenSource: TokenSource;
+  /** The events' counts are `outputTokens` spread evenly, since nothing told them apart. */
+  eventTokensInferred: boolean;
+  events: Events;
+
+  /** Set only on imported records. Otherwise the step's window decides: see `phaseOf`. */
+  phase: Phase | null;
+}
+
+export function isFailed(outcome: Outcome): boolean {
+  return outcome !== 'ok' && outcome !== 'cancelled';
+}
+
+export function emptyEvents(count: number): Events {
+  return {
+    atUs: new Float64Array(count),
+    tokens: new Uint32Array(count),
+    kinds: new Uint8Array(count),
+  };
+}
+
+/** Fills `tokens` with whole numbers, as even as can be, that add up to `total`. */
+export function spreadTokens(tokens: Uint32Array, total: number): void {
+  if (total === tokens.length) return void tokens.fill(1);
+  let dealt = 0;
+  for (let i = 0; i < tokens.length; i++) {
+    const dealtSoFar = Math.round((total * (i + 1)) / tokens.length);
+    tokens[i] = dealtSoFar - dealt;
+    dealt = dealtSoFar;
+  }
+}
+
+const NO_EVENTS = emptyEvents(0);
+
+/** A record with every field in one order, which keeps the code that reads records fast. */
+export function makeRecord(fields: Partial<RequestRecord>): RequestRecord {
+  const events = fields.events ?? NO_EVENTS;
+  return {
+    id: fields.id ?? null,
+    dueUs: fields.dueUs ?? 0,
+    sentUs: fields.sentUs ?? null,
+    endUs: fields.endUs ?? events.atUs.at(-1) ?? 0,
+    lagUs: fields.lagUs ?? 0,
+    queuedUs: fields.queuedUs ?? 0,
+    connectUs: fields.connectUs ?? null,
+    resends: fields.resends ?? 0,
+    outcome: fields.outcome ?? 'ok',
+    httpStatus: fields.httpStatus ?? null,
+    error: fields.error ?? null,
+    errorCode: fields.errorCode ?? null,
+    retryAfterUs: fields.retryAfterUs ?? null,
+    finishReason: fields.finishReason ?? null,
+    streamed: fields.streamed ?? true,
+    askedInputTokens: fields.askedInputTokens ?? null,
+    askedOutputTokens: fields.askedOutputTokens ?? null,
+    inputTokens: fields.inputTokens ?? null,
+    outputTokens: fields.outputTokens ?? events.tokens.reduce((sum, count) => sum + count, 0),
+    reasoningTokens: fields.reasoningTokens ?? null,
+    cachedTokens: fields.cachedTokens ?? null,
+    tokenSource: fields.tokenSource ?? 'events',
+    eventTokensInferred: fields.eventTokensInferred ?? false,
+    events,
+    phase: fields.phase ?? null,
+  };
+}

@@ -1,0 +1,83 @@
+import type { Load, Problem, SeededSpec, TargetProfile } from '@plimsoll/spec';
+import type { Phase, RequestRecord } from './record.js';
+
+/** The version of `RunLog`, as run folders and the database hold it. */
+export const LOG_FORMAT = 1;
+
+/** The measured part of a step: from `fromUs` up to, and not including, `toUs`. */
+export interface Window {
+  fromUs: number;
+  toUs: number;
+}
+
+/** Why a step's window closed. */
+export type StepEnding =
+  /** It ran its duration or sent its requests. */
+  | 'planned'
+  /** A look at it settled what the sweep wanted to know. */
+  | 'decided'
+  /** It was stopped early for a growing backlog or errors, and its requests were cancelled. */
+  | 'overloaded'
+  /** The run ended around it: an interrupt, an abort rule, the time limit, a lost worker. */
+  | 'cut_short';
+
+/** What the run loop did in one step. With the step's batches, this is all that scoring needs. */
+export interface StepLog {
+  index: number;
+  /** Null for imported records that name no load. */
+  load: Load | null;
+  purpose: 'fixed' | 'scout' | 'proof';
+  /** The order that carried the step's load. Batches of later orders in the step are its recovery. */
+  order: number;
+  shares: number;
+  startUs: number;
+  /** Null if the step ended in its warm-up. */
+  window: Window | null;
+  /** When the recovery after this step began, if there was one. */
+  recoveryFromUs: number | null;
+  /** When the step, with any recovery, was over. */
+  endUs: number;
+  ending: StepEnding;
+  /** What made the step invalid that its batches cannot show, such as a lost worker. */
+  problems: Problem[];
+}
+
+export interface WorkerLog {
+  name: string;
+  region: string;
+  version: string;
+  threads: number;
+  /** The worker's clock less the control plane's, and how far that may be off. Zero in one process. */
+  clockOffsetUs: number;
+  clockErrorUs: number;
+}
+
+export interface RunEnding {
+  /** `completed`: the plan ran its course, pass or miss. `failed`: no load could be started. */
+  how: 'completed' | 'interrupted' | 'incomplete' | 'failed';
+  problem: Problem | null;
+}
+
+/** A run, less its batches. It is saved whole at every change, so it is true after a crash too. */
+export interface RunLog {
+  format: typeof LOG_FORMAT;
+  id: string;
+  /** The release that made the run. */
+  version: string;
+  /** ISO 8601; the zero of every time in the run. Null for imported records. */
+  startedAt: string | null;
+  /** With any written secret redacted. Null for imported records. */
+  spec: SeededSpec | null;
+  target: TargetProfile | null;
+  workers: WorkerLog[];
+  steps: StepLog[];
+  /** Null while the run goes on, and for good if its process was killed. */
+  ending: RunEnding | null;
+}
+
+export function phaseOf(record: RequestRecord, step: StepLog): Phase {
+  if (record.phase) return record.phase;
+  if (step.recoveryFromUs !== null && record.dueUs >= step.recoveryFromUs) return 'recovery';
+  if (!step.window || record.dueUs < step.window.fromUs) return 'warmup';
+  return record.dueUs < step.window.toUs ? 'steady' : 'cooldown';
+}

@@ -1,0 +1,92 @@
+import hdr, { type JsHistogram } from 'hdr-histogram-js';
+import { nearestRank } from './timing.js';
+
+/** Buckets hold whole numbers. Scaled up, a TPOT or a speed keeps its fraction. */
+const SCALE = 1024;
+/** Three digits put every percentile within 0.1%. */
+const DIGITS = 3;
+
+/** A mergeable distribution of values that are zero or more. All but its percentiles are exact. */
+export interface Tally {
+  count: number;
+  sum: number;
+  min: number;
+  max: number;
+  /** Made with the first value, since many tallies never get one. */
+  buckets: JsHistogram | null;
+}
+
+/** A tally as JSON. `buckets` is HdrHistogram's compressed V2 encoding of the values times 1,024. */
+export interface EncodedTally {
+  count: number;
+  sum: number;
+  min: number;
+  max: number;
+  buckets: string;
+}
+
+export function createTally(): Tally {
+  return { count: 0, sum: 0, min: Infinity, max: -Infinity, buckets: null };
+}
+
+function bucketsOf(tally: Tally): JsHistogram {
+  return (tally.buckets ??= hdr.build({
+    bitBucketSize: 64,
+    numberOfSignificantValueDigits: DIGITS,
+  }) as JsHistogram);
+}
+
+export function addValue(tally: Tally, value: number): void {
+  tally.count++;
+  tally.sum += value;
+  if (value < tally.min) tally.min = value;
+  if (value > tally.max) tally.max = value;
+  bucketsOf(tally).recordValue(Math.round(value * SCALE));
+}
+
+/** Adds each gap between consecutive times. */
+export function addGaps(tally: Tally, atUs: Float64Array): void {
+  for (let i = 1; i < atUs.length; i++) addValue(tally, atUs[i]! - atUs[i - 1]!);
+}
+
+export function mergeTally(into: Tally, from: Tally): void {
+  if (!from.buckets) return;
+  into.count += from.count;
+  into.sum += from.sum;
+  into.min = Math.min(into.min, from.min);
+  into.max = Math.max(into.max, from.max);
+  bucketsOf(into).add(from.buckets);
+}
+
+export function meanOf(tally: Tally): number | null {
+  return tally.count > 0 ? tally.sum / tally.count : null;
+}
+
+/** The `rank`th smallest value, from 1. */
+export function valueAtRank({ buckets, count, min, max }: Tally, rank: number): number | null {
+  if (!buckets || rank < 1 || rank > count) return null;
+  if (rank === 1) return min;
+  if (rank === count) return max;
+  // Half a rank down, so that the library's rounding up lands on this one.
+  const top = buckets.getValueAtPercentile((100 * (rank - 0.5)) / count);
+  // A bucket that holds an extreme is known exactly there, which keeps round values round.
+  for (const extreme of [max, min]) {
+    if (buckets.highestEquivalentValue(Math.round(extreme * SCALE)) === top) return extreme;
+  }
+  return buckets.medianEquivalentValue(top) / SCALE;
+}
+
+export function percentileOf(tally: Tally, percentile: number): number | null {
+  return valueAtRank(tally, nearestRank(percentile, tally.count));
+}
+
+export function encodeTally({ count, sum, min, max, buckets }: Tally): EncodedTally | null {
+  return buckets && { count, sum, min, max, buckets: hdr.encodeIntoCompressedBase64(buckets) };
+}
+
+export function decodeTally(encoded: EncodedTally | null): Tally {
+  if (!encoded) return createTally();
+  const buckets = hdr.decodeFromCompressedBase64(encoded.buckets, 64) as JsHistogram;
+  buckets.autoResize = true;
+  return { ...encoded, buckets };
+}
