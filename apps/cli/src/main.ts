@@ -1,6 +1,33 @@
-import { Command } from 'commander';
+import { VERSION } from '@plimsoll/spec/version';
+import { Command, CommanderError } from 'commander';
+
+/** Commands import their heavy parts inside their actions, so that help is quick. */
+const COMMANDS: { register(program: Command, finish: (exitCode: number) => void): void }[] = [];
+
+async function exitCodeFor(error: unknown): Promise<number> {
+  if (error instanceof CommanderError && error.exitCode === 0) return 0;
+  const { EXIT, InputError, RunError } = await import('@plimsoll/spec');
+  // Commander has already printed its own message.
+  if (error instanceof CommanderError) return EXIT.badInput;
+
+  const isExpected = error instanceof InputError || error instanceof RunError;
+  console.error('error:', isExpected ? error.message.replaceAll('\n', '\n       ') : error);
+  // Never 1 for a fault of ours: a pipeline would read that as a missed SLO.
+  return error instanceof InputError ? EXIT.badInput : EXIT.unmeasured;
+}
 
 export async function main(argv: string[]): Promise<number> {
-  await new Command('plimsoll').parseAsync(argv);
-  return 0;
+  const program = new Command('plimsoll')
+    .description('Finds how much load an LLM endpoint can carry inside its latency SLO.')
+    .version(VERSION)
+    .exitOverride();
+
+  let exitCode = 0;
+  for (const command of COMMANDS) command.register(program, (code) => (exitCode = code));
+  try {
+    await program.parseAsync(argv);
+    return exitCode;
+  } catch (error) {
+    return exitCodeFor(error);
+  }
 }

@@ -1,0 +1,2 @@
+export type * from './progress.js';
+export * from './report.js';

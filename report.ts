@@ -1,0 +1,146 @@
+// The report as users' programs read it. docs/report.md describes each key. Unknown is null.
+import type { InFlight, Outcome, Phase, RequestCounts, RunEnding, StepLog, TokenSource } from '@plimsoll/metrics';
+import type { Api, Load, Problem, Spec } from '@plimsoll/spec';
+import type { ObjectiveResult, Verdict } from '@plimsoll/sweep';
+
+export const REPORT_FORMAT = 1;
+
+export interface Distribution {
+  count: number;
+  mean: number | null;
+  min: number | null;
+  max: number | null;
+  [percentile: `p${number}`]: number | null;
+}
+
+export interface ObjectiveReport extends Pick<ObjectiveResult, 'met' | 'verdict' | 'basis' | 'samples' | 'misses'> {
+  objective: string;
+  unit: 'ms' | 'tokens/s' | 'ratio';
+  limit: number;
+  /** Null with no samples, and where the percentile falls among failed requests. */
+  observed: number | null;
+  interval: { low: number | null; high: number | null } | null;
+  more_s: number | null;
+}
+
+/** What is reported of each region, and of all together. */
+export interface Figures {
+  verdict: Verdict | null;
+  objectives: ObjectiveReport[];
+  requests: RequestCounts;
+  outcomes: Record<Outcome, number>;
+  ttft_ms: Distribution;
+  ttfa_ms: Distribution;
+  tpot_ms: Distribution;
+  itl_ms: Distribution;
+  max_itl_ms: Distribution;
+  e2e_ms: Distribution;
+  user_tps: Distribution;
+  throughput: {
+    requests_per_s: number | null;
+    output_tokens_per_s: number | null;
+    input_tokens_per_s: number | null;
+    output_tokens_per_s_per_gpu: number | null;
+  };
+  goodput: { ratio: number | null; requests_per_s: number | null };
+  deadline: { ms: number; miss_ratio: number | null };
+}
+
+/** One way in which requests failed, with the first of them as a sample. */
+export interface ErrorReport {
+  outcome: Outcome;
+  http_status: number | null;
+  count: number;
+  message: string | null;
+  request_id: string | null;
+}
+
+export interface StepReport extends Figures {
+  index: number;
+  load: Load | null;
+  purpose: StepLog['purpose'];
+  ending: StepLog['ending'];
+  window: { from_ms: number; to_ms: number; length_s: number } | null;
+  /** Every request of the step, measured or not. */
+  phases: Record<Phase, number>;
+  in_flight: InFlight;
+  tokens: {
+    input_mean: number | null;
+    output_mean: number | null;
+    reasoning_mean: number | null;
+    cached_mean: number | null;
+    sources: Record<TokenSource, number>;
+  };
+  cost: { per_million_output_tokens: number | null; per_million_good_output_tokens: number | null };
+  generator: {
+    offered_per_s: number | null;
+    sent_per_s: number | null;
+    send_lag_p99_ms: number | null;
+    loop_delay_p99_ms: number;
+    queue_wait_ms: Distribution;
+    connect_ms: Distribution;
+    resent: number;
+  };
+  errors: ErrorReport[];
+  problems: Problem[];
+  regions: Record<string, Figures>;
+}
+
+export interface CapacityReport {
+  over: 'rate' | 'concurrency';
+  proven: number | null;
+  estimate: number | null;
+  fails_at: number | null;
+  step: number | null;
+  knee: number | null;
+  binding: string | null;
+  proof: { load: number; more_s: number } | null;
+  notes: Problem[];
+}
+
+export interface TargetReport {
+  api: Api;
+  route: string;
+  model: string;
+  server: string | null;
+  cap_field: string | null;
+  forced_length: boolean;
+  stream_usage: boolean;
+  tokens_per_word: number;
+}
+
+export interface WorkerReport {
+  name: string;
+  region: string;
+  version: string;
+  threads: number;
+  clock_offset_ms: number;
+  clock_error_ms: number;
+}
+
+export interface Validity {
+  valid: boolean;
+  problems: Problem[];
+  warnings: Problem[];
+}
+
+export interface Report {
+  format: typeof REPORT_FORMAT;
+  /** The result in one sentence. */
+  answer: string;
+  exit_code: number;
+  id: string;
+  kind: 'run' | 'sweep' | 'records';
+  status: RunEnding['how'];
+  simulated: boolean;
+  version: string;
+  started_at: string | null;
+  slo: string[];
+  confidence: number;
+  validity: Validity;
+  capacity: CapacityReport | null;
+  steps: StepReport[];
+  target: TargetReport | null;
+  workers: WorkerReport[];
+  spec: Spec | null;
+}
