@@ -7,6 +7,7 @@ import { contextLimit, type Profile } from './profile.js';
 import {
   type Ask,
   type Ending,
+  isRefusal,
   newSequence,
   type OnEnd,
   type OnOutput,
@@ -58,8 +59,8 @@ export class Model {
     if (sequence.fate === 'stream_error') {
       sequence.stopTokens = 1 + Math.floor(this.faultRandom() * (ask.outputTokens - 1));
     }
-    if (sequence.fate === 'ok' || sequence.fate === 'stream_error') this.batch.enqueue(sequence);
-    else this.refused.push(sequence);
+    if (isRefusal(sequence.fate)) this.refused.push(sequence);
+    else this.batch.enqueue(sequence);
     return sequence;
   }
 

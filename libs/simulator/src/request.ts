@@ -11,10 +11,16 @@ export interface Ask {
 export type Ending =
   'ok' | 'stream_error' | 'cancelled' | 'too_long' | 'rate_limited' | 'server_error';
 
+export function isRefusal(ending: Ending): boolean {
+  return ending === 'too_long' || ending === 'rate_limited' || ending === 'server_error';
+}
+
 /** A request in the model. All times are the model's, in microseconds. */
 export interface SimulatedRequest {
   readonly ask: Ask;
   readonly submittedUs: number;
+  /** How it will end unless it is cancelled. */
+  readonly fate: Ending;
   /** When it first left the queue. */
   readonly admittedUs: number | null;
   /** Null until it has had output. */
@@ -44,8 +50,7 @@ export interface Sequence extends Writable<SimulatedRequest> {
   readonly onEnd: OnEnd;
   readonly onOutput: OnOutput | undefined;
   place: 'refused' | 'waiting' | 'prefilling' | 'decoding';
-  /** How it will end unless it is cancelled, and after how many tokens. */
-  fate: Ending;
+  /** Fewer than asked if its stream will break. */
   stopTokens: number;
   /** Prefilling: the tokens still to compute. */
   prefillLeft: number;
