@@ -1,5 +1,13 @@
 // The report as users' programs read it. docs/report.md describes each key. Unknown is null.
-import type { InFlight, Outcome, Phase, RequestCounts, RunEnding, StepLog, TokenSource } from '@plimsoll/metrics';
+import type {
+  InFlight,
+  Outcome,
+  Phase,
+  RequestCounts,
+  RunEnding,
+  StepLog,
+  TokenSource,
+} from '@plimsoll/metrics';
 import type { Api, Load, Problem, Spec } from '@plimsoll/spec';
 import type { ObjectiveResult, Verdict } from '@plimsoll/sweep';
 
@@ -13,7 +21,10 @@ export interface Distribution {
   [percentile: `p${number}`]: number | null;
 }
 
-export interface ObjectiveReport extends Pick<ObjectiveResult, 'met' | 'verdict' | 'basis' | 'samples' | 'misses'> {
+export interface ObjectiveReport extends Pick<
+  ObjectiveResult,
+  'met' | 'verdict' | 'basis' | 'samples' | 'misses'
+> {
   objective: string;
   unit: 'ms' | 'tokens/s' | 'ratio';
   limit: number;
