@@ -1,8 +1,11 @@
 import { VERSION } from '@plimsoll/spec/version';
 import { Command, CommanderError } from 'commander';
+import * as simulate from './commands/simulate.js';
 
 /** Commands import their heavy parts inside their actions, so that help is quick. */
-const COMMANDS: { register(program: Command, finish: (exitCode: number) => void): void }[] = [];
+const COMMANDS: { register(program: Command, finish: (exitCode: number) => void): void }[] = [
+  simulate,
+];
 
 async function exitCodeFor(error: unknown): Promise<number> {
   if (error instanceof CommanderError && error.exitCode === 0) return 0;

@@ -1,7 +1,7 @@
 export * from './abort-rule.js';
 export * from './errors.js';
 export { explain } from './explain.js';
-export { numeric, onOff, whole } from './fields.js';
+export { numeric, onOff, pairs, whole } from './fields.js';
 export { type Length, MAX_TOKENS, meanLength } from './length.js';
 export * from './order.js';
 export * from './parse.js';
