@@ -50,8 +50,11 @@ function unknownKey(section: string, key: string): Mistake {
   return { key: printable(joinKey(section, key)), message: `unknown key. ${fix}` };
 }
 
-function describe(issue: z.core.$ZodIssue): string {
-  const value = quote(issue.input);
+/** What stands at these keys may hold a credential, so no message repeats it. */
+const PRIVATE_KEYS = /^(target(\.(url|headers|extra_body|api_key_env|metrics_urls)(\..*)?)?)?$/s;
+
+function describe(issue: z.core.$ZodIssue, key: string): string {
+  const value = PRIVATE_KEYS.test(key) ? 'this' : quote(issue.input);
   switch (issue.code) {
     case 'invalid_type': {
       const kind = KINDS[issue.expected] ?? issue.expected;
@@ -68,11 +71,11 @@ function describe(issue: z.core.$ZodIssue): string {
       if (issue.origin === 'array') return `this is past the limit of ${issue.maximum} items.`;
       return `${value} is too large. Use at most ${issue.maximum}.`;
     case 'invalid_key':
-      return issue.issues.map(describe).join(' ');
+      return issue.issues.map((each) => describe(each, key)).join(' ');
     case 'invalid_union': {
       const findings = issue.errors.flat();
       const best = findings.find(({ code }) => code === 'custom') ?? findings[0];
-      return best ? describe(best) : issue.message;
+      return best ? describe(best, key) : issue.message;
     }
     default:
       return issue.message;
@@ -86,6 +89,8 @@ export function explain(issues: z.core.$ZodIssue[]): Mistake[] {
     if (/^target(\.url)?$/.test(key) && issue.code === 'invalid_type' && !issue.input) {
       return { key: 'target.url', message: 'missing. Give one, such as http://localhost:8000.' };
     }
-    return { key: printable(key), message: describe(issue) };
+    // A whole header line typed as a name would otherwise be shown as the key.
+    const shownKey = issue.code === 'invalid_key' ? key.replace(/[\s:=].*/s, '...') : key;
+    return { key: printable(shownKey), message: describe(issue, key) };
   });
 }

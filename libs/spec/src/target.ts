@@ -61,7 +61,7 @@ function jsonIfText(value: unknown): unknown {
   try {
     return JSON.parse(value);
   } catch {
-    throw new InputError(`${quote(value)} is not JSON. Write it like '{"temperature": 0}'.`);
+    throw new InputError(`this is not JSON. Write it, with its quotes, like '{"temperature": 0}'.`);
   }
 }
 

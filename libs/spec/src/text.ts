@@ -15,13 +15,17 @@ export function quote(value: unknown): string {
 }
 
 /** The choice that `word` is probably a slip for, if any is close. */
-export function nearest(word: string, choices: readonly string[]): string | undefined {
+export function nearest(
+  word: string,
+  choices: readonly string[],
+  maxEdits = Math.max(2, word.length / 3),
+): string | undefined {
   const plain = (text: string): string => text.toLowerCase().replace(/[-_ ]/g, '');
   const typed = plain(word);
   const [best] = choices
     .map((choice) => ({ choice, edits: distance(typed, plain(choice)) }))
     .sort((a, b) => a.edits - b.edits);
-  if (best && best.edits <= Math.max(2, typed.length / 3)) return best.choice;
+  if (best && best.edits <= maxEdits) return best.choice;
   return choices.find((choice) => typed.length >= 4 && plain(choice).includes(typed));
 }
 
