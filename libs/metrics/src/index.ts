@@ -1,6 +1,7 @@
 export * from './batch.js';
 export * from './batch-codec.js';
 export * from './in-flight.js';
+export * from './log-codec.js';
 export * from './measures.js';
 export * from './pack-events.js';
 export * from './record.js';
