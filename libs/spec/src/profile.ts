@@ -18,6 +18,8 @@ export interface TargetProfile {
   streamUsage: boolean;
   /** The server's tokens for one generated word, by which prompts are sized with no tokenizer. */
   tokensPerWord: number;
+  /** The tokens that the server adds to every prompt, such as a chat template's, where known. */
+  templateTokens?: number;
   /** How long the preflight's request took from start to end. Null with no preflight. */
   answerUs: number | null;
 }
