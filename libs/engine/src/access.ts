@@ -1,0 +1,79 @@
+import { unescape } from 'node:querystring';
+import { type Api, apiOf, isStreamed, type Target, VERSION, writtenSecrets } from '@plimsoll/spec';
+import { type Environment, proxyFor } from './access/proxy.js';
+import { isAzure, routeOf } from './access/route.js';
+import { headerSafe, type ReadSecret, spellingsOf } from './access/secrets.js';
+import { readTls, type Tls } from './access/tls.js';
+
+export { type ReadSecret, redact, secretFromEnv } from './access/secrets.js';
+
+/** All that it takes to reach a target. It is plain data, and holds secrets: never store or show it. */
+export interface Access {
+  /** The whole route, with its query. */
+  url: string;
+  /** Names are in lower case. */
+  headers: Record<string, string>;
+  /** What `redact` removes. */
+  secrets: string[];
+  /** PEM text. */
+  tls: Tls;
+  proxy: string | null;
+}
+
+export interface AccessSources {
+  readSecret: ReadSecret;
+  /** Paths of PEM files, in place of the target's own. */
+  tls?: Tls;
+  /** For `HTTPS_PROXY`, `HTTP_PROXY` and `NO_PROXY`. */
+  env: Environment;
+}
+
+function authHeaders(api: Api, url: URL, key: string): Record<string, string> {
+  const bearer = { authorization: `Bearer ${key}` };
+  if (api !== 'messages') return isAzure(url) ? { 'api-key': key } : bearer;
+  // Other servers of Anthropic's API guard all their routes with one check, for a bearer token.
+  const isHosted = url.hostname.endsWith('.anthropic.com') || isAzure(url);
+  return { 'x-api-key': key, ...(!isHosted && bearer) };
+}
+
+function proxySecrets(proxy: URL | null): string[] {
+  if (!proxy?.username && !proxy?.password) return [];
+  const pair = Buffer.from(unescape(`${proxy.username}:${proxy.password}`));
+  return [proxy.password || proxy.username, pair.toString('base64')];
+}
+
+/** Reads the secrets and files that a target names. Throws `InputError` if one is missing. */
+export function resolveAccess(target: Target, sources: AccessSources): Access {
+  const api = apiOf(target);
+  const url = routeOf(target);
+  const proxy = proxyFor(url, sources.env);
+  const secrets = [...writtenSecrets(target).map(({ value }) => value), ...proxySecrets(proxy)];
+  function secretIn(name: string): string {
+    const value = headerSafe(name, sources.readSecret(name, url.href));
+    secrets.push(value);
+    return value;
+  }
+
+  const key = target.api_key_env && secretIn(target.api_key_env).replace(/^bearer +/i, '');
+  const ownHeaders = Object.entries(target.headers).map(([name, value]): [string, string] => [
+    name.toLowerCase(),
+    typeof value === 'string' ? value : secretIn(value.env),
+  ]);
+  const headers = {
+    'content-type': 'application/json',
+    accept: isStreamed(target) ? 'text/event-stream, */*' : 'application/json',
+    // A proxy that compresses a stream usually holds it back too.
+    'accept-encoding': 'identity',
+    'user-agent': `plimsoll/${VERSION}`,
+    ...(api === 'messages' && { 'anthropic-version': '2023-06-01' }),
+    ...(key && authHeaders(api, url, key)),
+    ...Object.fromEntries(ownHeaders),
+  };
+  return {
+    url: url.href,
+    headers,
+    secrets: spellingsOf(secrets),
+    tls: readTls(sources.tls ?? target.tls ?? {}),
+    proxy: proxy?.href ?? null,
+  };
+}

@@ -1,0 +1,43 @@
+import { BlockList, isIP } from 'node:net';
+import { InputError } from '@plimsoll/spec';
+
+export type Environment = Readonly<Record<string, string | undefined>>;
+
+function isInRange(host: string, range: string): boolean {
+  const [, network = '', bits = ''] = /^(.+)\/(\d+)$/.exec(range) ?? [];
+  const version = isIP(network);
+  if (!version || version !== isIP(host) || Number(bits) > (version === 4 ? 32 : 128)) return false;
+  const family = version === 4 ? 'ipv4' : 'ipv6';
+  const ranges = new BlockList();
+  ranges.addSubnet(network, Number(bits), family);
+  return ranges.check(host, family);
+}
+
+/** An entry of NO_PROXY is `*`, a CIDR range, or a host or domain with an optional port. */
+function isExempt(url: URL, entry: string): boolean {
+  const unbracketed = (text: string): string => text.replace(/^\[|\]$/g, '');
+  const host = unbracketed(url.hostname);
+  if (entry === '*' || entry === host || isInRange(host, entry)) return true;
+  const [, name = '', port] = /^(?:\*?\.)?(.*?)(?::(\d+))?$/.exec(entry) ?? [];
+  if (port && port !== (url.port || (url.protocol === 'https:' ? '443' : '80'))) return false;
+  return host === unbracketed(name) || (name !== '' && !isIP(host) && host.endsWith(`.${name}`));
+}
+
+/** The proxy that the environment names for a URL. A variable in lower case wins, as in curl. */
+export function proxyFor(url: URL, env: Environment): URL | null {
+  const variable = url.protocol === 'https:' ? 'HTTPS_PROXY' : 'HTTP_PROXY';
+  const read = (name: string): string => (env[name.toLowerCase()] ?? env[name] ?? '').trim();
+  const value = read(variable);
+  const exemptions = read('NO_PROXY')
+    .toLowerCase()
+    .split(/[\s,]+/);
+  if (!value || exemptions.some((entry) => isExempt(url, entry))) return null;
+
+  const address = value.includes('://') ? value : `http://${value}`;
+  if (/^https?:/i.test(address) && URL.canParse(address)) return new URL(address);
+  // Not quoted, since it may hold a password.
+  throw new InputError(
+    `${variable} is not an http or https URL. Write it like http://proxy.example.com:3128, ` +
+      `or add ${url.hostname} to NO_PROXY.`,
+  );
+}

@@ -1,0 +1,136 @@
+import { type Events, KIND, type RequestRecord, spreadTokens } from '@plimsoll/metrics';
+import { countOf } from './json.js';
+
+export type TokenCounts = Pick<
+  RequestRecord,
+  | 'inputTokens'
+  | 'outputTokens'
+  | 'reasoningTokens'
+  | 'cachedTokens'
+  | 'tokenSource'
+  | 'eventTokensInferred'
+  | 'events'
+>;
+
+/** Turns running totals into each event's own count. False if they do not fit `total`. */
+function countFromTotals(tokens: Uint32Array, totals: number[], total: number): boolean {
+  // A figure that never moves is not a running total.
+  if (totals.length !== tokens.length || totals[0] === totals.at(-1)) return false;
+  let before = 0;
+  for (let i = 0; i < totals.length; i++) {
+    if (totals[i]! < before || totals[i]! > total) return false;
+    // The last event takes the tokens that showed no text, such as the end-of-answer token.
+    const upToHere = i === totals.length - 1 ? total : totals[i]!;
+    tokens[i] = upToHere - before;
+    before = upToHere;
+  }
+  return true;
+}
+
+/** What a response has said so far. A protocol fills it in, one event at a time. */
+export class Answer {
+  finishReason: string | null = null;
+  /** The API's end marker has come, so nothing that follows counts. */
+  hasEnded = false;
+  /** The server's own words for a failure inside a 200. They may hold a secret. */
+  error: string | null = null;
+
+  inputTokens: number | null = null;
+  cachedTokens: number | null = null;
+  reasoningTokens: number | null = null;
+  /** Parts of the prompt's size, for an API that reports them apart and updates them singly. */
+  promptParts: Record<string, number> | null = null;
+
+  readonly atUs: number[] = [];
+  readonly texts: string[] | null;
+  private readonly kinds: number[] = [];
+  private usageTokens = 0;
+  private idTokens = 0;
+  /** The server's count of output so far at each event, where it gives one. */
+  private totals: number[] | null = null;
+
+  // The event being read.
+  private kind = -1;
+  private text = '';
+  private hasTotal = false;
+
+  constructor(keepText: boolean) {
+    this.texts = keepText ? [] : null;
+  }
+
+  /** Adds to the event being read. One that holds reasoning and more has begun the answer. */
+  output(kind: number, text: string): void {
+    if (text === '') return;
+    if (this.kind === -1 || this.kind === KIND.reasoning) this.kind = kind;
+    if (this.texts) this.text += text;
+  }
+
+  embedding(): void {
+    this.kind = KIND.embedding;
+  }
+
+  /** Usage is cumulative, so each figure replaces the one before. Zero means "not counted yet". */
+  usage(input: unknown, output: unknown, cached?: unknown, reasoning?: unknown): void {
+    this.inputTokens = countOf(input) || this.inputTokens;
+    this.cachedTokens = countOf(cached) ?? this.cachedTokens;
+    this.reasoningTokens = countOf(reasoning) ?? this.reasoningTokens;
+    const outputTokens = countOf(output);
+    if (!outputTokens) return;
+    this.usageTokens = outputTokens;
+    this.hasTotal = true;
+  }
+
+  tokenIds(count: number): void {
+    this.idTokens += count;
+    this.hasTotal ||= count > 0;
+  }
+
+  finish(reason: string): void {
+    if (reason === '') return;
+    this.finishReason = reason;
+    if (reason === 'error' || reason === 'abort') {
+      this.error ??= `The server ended the answer with the reason "${reason}".`;
+    }
+  }
+
+  /** Closes the event being read, and keeps it if it carried output. */
+  endEvent(atUs: number): void {
+    if (this.kind !== -1) {
+      this.atUs.push(atUs);
+      this.kinds.push(this.kind);
+      this.texts?.push(this.text);
+      if (this.hasTotal) (this.totals ??= []).push(this.idTokens || this.usageTokens);
+    }
+    this.kind = -1;
+    this.text = '';
+    this.hasTotal = false;
+  }
+
+  counts(): TokenCounts {
+    const count = this.atUs.length;
+    const events: Events = {
+      atUs: new Float64Array(this.atUs),
+      tokens: new Uint32Array(count),
+      kinds: new Uint8Array(this.kinds),
+    };
+    const isEmbedding = this.kinds[0] === KIND.embedding;
+    const reported = this.usageTokens || this.idTokens;
+    const outputTokens = isEmbedding ? 0 : reported || count;
+
+    let isKnown = this.totals !== null && countFromTotals(events.tokens, this.totals, outputTokens);
+    if (!isKnown) {
+      spreadTokens(events.tokens, outputTokens);
+      // One event has all the tokens, and as many events as tokens have one each.
+      isKnown = count === 0 || isEmbedding || (reported > 0 && (count === 1 || count === reported));
+    }
+    return {
+      inputTokens: this.inputTokens,
+      outputTokens,
+      reasoningTokens: this.reasoningTokens,
+      cachedTokens: this.cachedTokens,
+      tokenSource: (isEmbedding ? this.inputTokens : reported) ? 'usage' : 'events',
+      eventTokensInferred: !isKnown,
+      events,
+    };
+  }
+}

@@ -1,0 +1,5 @@
+export * from './arrivals.js';
+export * from './event-tokens.js';
+export * from './lengths.js';
+export * from './requests.js';
+export * from './tokenizer.js';

@@ -1,0 +1,93 @@
+import { runningTotals, sentenceStart, sharedPool } from './pool.js';
+import type { Tokenizer } from './tokenizer.js';
+import { CLOSING, DIGITS, VOCABULARY } from './words.js';
+
+const OPENING_WORDS = 6;
+/** How many different openings there are. */
+export const PROMPT_NUMBERS = DIGITS.length ** OPENING_WORDS;
+/** A prompt is given the closing only if it is this many times as long. */
+const MIN_SIZE_IN_CLOSINGS = 3;
+const MAX_CORRECTIONS = 8;
+
+/** Writes the prompt of a number, at a size in tokens if there is a tokenizer, or else in words. */
+export type PromptWriter = (number: number, size: number) => string;
+
+interface Costs {
+  first: (word: string) => number;
+  later: (word: string) => number;
+  /** Text that costs exactly one, to make up what whole words cannot. */
+  filler: string;
+}
+
+function costsOf(tokenizer: Tokenizer): Costs {
+  const base = tokenizer.count('the');
+  const added = (text: string): number => tokenizer.count(`the${text}`) - base;
+  const first = new Map(DIGITS.map((word) => [word, tokenizer.count(word)]));
+  const later = new Map(VOCABULARY.map((word) => [word, Math.max(1, added(` ${word}`))]));
+  return {
+    first: (word) => first.get(word)!,
+    later: (word) => later.get(word)!,
+    filler: [' the', ' a', '.', ','].find((text) => added(text.repeat(4)) === 4) ?? '.',
+  };
+}
+
+/** The last index at which the rising `totals` are at most `limit`. */
+function lastWithin(totals: Uint32Array, limit: number): number {
+  let low = 0;
+  for (let high = totals.length - 1; low < high;) {
+    const middle = (low + high + 1) >>> 1;
+    if (totals[middle]! <= limit) low = middle;
+    else high = middle - 1;
+  }
+  return low;
+}
+
+function writerFor({ first, later, filler }: Costs): PromptWriter {
+  const { words, text, offsets } = sharedPool();
+  const totals = runningTotals(words, later);
+  const closingCost = runningTotals(CLOSING, later).at(-1)!;
+  const closingText = ` ${CLOSING.join(' ')}`;
+
+  return (number, size) => {
+    // The lowest digit comes first, so neighbouring requests differ in their very first word.
+    let prompt = DIGITS[number % DIGITS.length]!;
+    let left = size - first(prompt);
+    for (let place = 1; place < OPENING_WORDS; place++) {
+      const word = DIGITS[Math.floor(number / DIGITS.length ** place) % DIGITS.length]!;
+      if (later(word) > left) break;
+      prompt += ` ${word}`;
+      left -= later(word);
+    }
+
+    const hasClosing = size >= MIN_SIZE_IN_CLOSINGS * closingCost && left >= closingCost;
+    if (hasClosing) left -= closingCost;
+    // A stride keeps neighbouring requests from sharing most of their text.
+    for (let start = sentenceStart((number % 2 ** 32) * 1237); left > 0; start = 0) {
+      const end = lastWithin(totals, totals[start]! + left);
+      prompt += text.slice(offsets[start], offsets[end]);
+      left -= totals[end]! - totals[start]!;
+      if (end < words.length) break;
+    }
+    return prompt + filler.repeat(Math.max(0, left)) + (hasClosing ? closingText : '');
+  };
+}
+
+export function createPromptWriter(tokenizer?: Tokenizer): PromptWriter {
+  if (!tokenizer) return writerFor({ first: () => 1, later: () => 1, filler: '' });
+
+  // Nearly every tokenizer cuts at spaces, so a prompt costs the sum of its words and needs no count.
+  const write = writerFor(costsOf(tokenizer));
+  const sizes = [97, 98, 99, 4000];
+  if (sizes.every((size) => tokenizer.count(write(size, size)) === size)) return write;
+
+  return (number, size) => {
+    let prompt = write(number, size);
+    for (let tries = 0, asked = size; tries < MAX_CORRECTIONS; tries++) {
+      const shortfall = size - tokenizer.count(prompt);
+      if (shortfall === 0) break;
+      asked += shortfall;
+      prompt = write(number, asked);
+    }
+    return prompt;
+  };
+}

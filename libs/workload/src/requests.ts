@@ -1,0 +1,66 @@
+import { type Length, type SeededSpec, seededRandom, type TargetProfile } from '@plimsoll/spec';
+import { drawLength } from './lengths.js';
+import { createPromptWriter, PROMPT_NUMBERS } from './prompts.js';
+import type { Tokenizer } from './tokenizer.js';
+
+/**
+ * Each order has a range of prompt numbers this long, which is more than it can send. The low
+ * digits are scattered, so that different orders also start from different first words.
+ */
+const NUMBERS_PER_ORDER = 0x9e3779b1;
+
+/** The preflight's prompts come from a range that no order has. */
+export const PREFLIGHT_ORDER_ID = -1;
+
+/** Fewer would soon repeat, so a template that takes nearly all of a short prompt leaves these. */
+const MIN_WORDS = 3;
+
+export interface PlannedRequest {
+  prompt: string;
+  inputTokens: number;
+  outputTokens: number;
+}
+
+type Sizing = Pick<TargetProfile, 'tokensPerWord' | 'templateTokens'>;
+
+/** How many words make a prompt that the server counts as `tokens`. */
+export function wordsFor(tokens: number, { tokensPerWord, templateTokens = 0 }: Sizing): number {
+  const words = Math.round((tokens - templateTokens) / tokensPerWord);
+  return Math.max(words, Math.min(tokens, MIN_WORDS));
+}
+
+/** An order's prompts by `seq`, at a size in tokens if there is a tokenizer, or else in words. */
+export function createPromptMaker(
+  salt: string,
+  orderId: number,
+  tokenizer?: Tokenizer,
+): (seq: number, size: number) => string {
+  const write = createPromptWriter(tokenizer);
+  const runStart = Math.floor(seededRandom(salt, 'prompts')() * PROMPT_NUMBERS);
+  const orderStart = runStart + (orderId - PREFLIGHT_ORDER_ID) * NUMBERS_PER_ORDER;
+  return (seq, size) => write((orderStart + seq) % PROMPT_NUMBERS, size);
+}
+
+/** An order's requests by `seq`. Any sender makes the same one, with no word from the others. */
+export function createRequestMaker(options: {
+  spec: SeededSpec;
+  target: Sizing;
+  orderId: number;
+  tokenizer?: Tokenizer | null;
+}): (seq: number) => PlannedRequest {
+  const { spec, target, orderId, tokenizer } = options;
+  const promptOf = createPromptMaker(spec.workload.salt, orderId, tokenizer ?? undefined);
+  const draw = (length: Length, name: string, seq: number): number =>
+    typeof length === 'number'
+      ? length
+      : drawLength(length, seededRandom(spec.seed, name, orderId, seq));
+
+  return (seq) => {
+    const inputTokens = draw(spec.workload.prompt_tokens, 'prompt_tokens', seq);
+    return {
+      prompt: promptOf(seq, tokenizer ? inputTokens : wordsFor(inputTokens, target)),
+      inputTokens,
+      outputTokens: draw(spec.workload.output_tokens, 'output_tokens', seq),
+    };
+  };
+}
