@@ -1,1 +1,11 @@
-export type * from './types.js';
+export { judgeRun } from './capacity.js';
+export { judgeSteps } from './judge.js';
+export { type Looks, purposeOf, startLooks } from './look.js';
+export { budgetWarning } from './outlook.js';
+export { type Rules, rulesOf, tightestTtftLimitUs } from './rules.js';
+export { isOpenLoop, scoreStep } from './score.js';
+export { type Clock, nextStep, type SweepStep } from './search.js';
+export { quantile } from './stats.js';
+export { answerUsOf } from './survey.js';
+export { allowedShareOf } from './trials.js';
+export * from './types.js';

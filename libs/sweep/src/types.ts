@@ -1,5 +1,7 @@
 import type { StepLog, StepMeasures } from '@plimsoll/metrics';
 import type { Objective, Problem } from '@plimsoll/spec';
+import type { Trend } from './trend.js';
+import type { Trials } from './trials.js';
 
 export type Verdict = 'pass' | 'fail' | 'inconclusive' | 'invalid';
 
@@ -36,13 +38,31 @@ export interface GeneratorHealth {
   sentPerS: number | null;
 }
 
-export interface JudgedStep extends Judgement {
+/** What the requests of one region, or of all, show. Both lists follow the rules' objectives. */
+export interface Findings {
+  objectives: ObjectiveResult[];
+  trials: Trials[];
+}
+
+/** A step judged alone, before its neighbours add their evidence. */
+export interface StepScore extends Trend {
+  log: StepLog;
+  measures: StepMeasures;
+  generator: GeneratorHealth;
+  problems: Problem[];
+  pool: Findings;
+  regions: Map<string, Findings>;
+}
+
+export interface JudgedStep extends Judgement, Trend {
   log: StepLog;
   measures: StepMeasures;
   generator: GeneratorHealth;
   /** Why the step is invalid. Empty if it is not. */
   problems: Problem[];
   regions: Map<string, Judgement>;
+  /** What the verdict rests on: the pool's trials, then each region's if all are required. */
+  trials: Trials[];
 }
 
 /** A sweep's answer. Loads are rates or concurrencies, as `over` says; unknown is null. */

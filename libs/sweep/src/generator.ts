@@ -1,0 +1,133 @@
+// Whether the generator, and not the endpoint, was the limit in a step.
+import {
+  addValue,
+  type Batch,
+  createTally,
+  nearestRank,
+  percentileOf,
+  perSecond,
+  type StepLog,
+  type StepMeasures,
+  valueAtRank,
+} from '@plimsoll/metrics';
+import { durationUs, formatDuration, type Problem, US_PER_MS, US_PER_S } from '@plimsoll/spec';
+import { type Rules, tightestTtftLimitUs } from './rules.js';
+import { firstWhere, sum } from './stats.js';
+import type { GeneratorHealth } from './types.js';
+
+const MIN_LAG_LIMIT_US = 20 * US_PER_MS;
+const LAG_SHARE_OF_TTFT = 0.05;
+const SOCKET_CODES = new Set(['EMFILE', 'ENFILE', 'EADDRNOTAVAIL', 'ENOBUFS']);
+/** Poisson arrivals fall this many deviations short of their rate once in a billion steps. */
+const SHORTFALL_DEVIATIONS = 6;
+
+const LAG_REMEDY =
+  'Give the generator more threads or workers, free its CPU or lower the load, then run again.';
+
+export interface GeneratorWatch {
+  add(batch: Batch): void;
+  finish(measures: StepMeasures): { generator: GeneratorHealth; problems: Problem[] };
+}
+
+function lagLimitUs(rules: Rules, { tallies: { metrics } }: StepMeasures): number {
+  const given = rules.spec?.load.max_lag;
+  if (given) return durationUs(given);
+  const limitUs = tightestTtftLimitUs(rules);
+  const scaleUs = Number.isFinite(limitUs)
+    ? limitUs
+    : (percentileOf(metrics.ttft, 50) ?? percentileOf(metrics.e2e, 50) ?? 0);
+  return Math.max(MIN_LAG_LIMIT_US, LAG_SHARE_OF_TTFT * scaleUs);
+}
+
+/** The delay that an event arriving at a random instant would exceed 1% of the time. */
+function delayP99Us(stallsByMs: Map<number, number>, threadTimeUs: number): number {
+  const stalls = [...stallsByMs];
+  const longestMs = stalls.reduce((longest, [ms]) => Math.max(longest, ms), 0);
+  const isRare = (delayMs: number): boolean =>
+    sum(stalls.map(([ms, count]) => count * Math.max(0, ms - delayMs))) * US_PER_MS <=
+    threadTimeUs / 100;
+  return firstWhere(0, longestMs, isRare) * US_PER_MS;
+}
+
+export function watchGenerator(step: StepLog, rules: Rules): GeneratorWatch {
+  const { fromUs, toUs } = step.window ?? { fromUs: 0, toUs: 0 };
+  const windowUs = toUs - fromUs;
+  const rate = step.load && 'rate' in step.load ? step.load.rate : null;
+  const lags = createTally();
+  const stallsByMs = new Map<number, number>();
+  const threadsByShare = new Map<number, number>();
+  const socketCodes = new Set<string>();
+  let due = 0;
+  let sent = 0;
+
+  function lagP99Us(): number | null {
+    if (due === 0) return null;
+    return valueAtRank(lags, nearestRank(99, due) - (due - lags.count)) ?? 0;
+  }
+
+  /** A sender that is far enough behind never gets to some requests, and leaves no record of them. */
+  function fellShort(limitUs: number): boolean {
+    if (rate === null || rules.spec?.load.requests || step.ending === 'cut_short') return false;
+    const planned = (rate * Math.max(0, windowUs - limitUs)) / US_PER_S;
+    return due < 0.98 * planned - SHORTFALL_DEVIATIONS * Math.sqrt(planned);
+  }
+
+  function lagProblems(health: GeneratorHealth, limitUs: number): Problem[] {
+    const { sendLagP99Us, loopDelayP99Us, sentPerS } = health;
+    const signs = [
+      (sendLagP99Us ?? 0) > limitUs && `requests left ${formatDuration(sendLagP99Us!)} late at p99`,
+      loopDelayP99Us > limitUs &&
+        `its event loop ran ${formatDuration(loopDelayP99Us)} late at p99`,
+      fellShort(limitUs) && 'some requests that were due never left',
+    ].filter(Boolean);
+    if (signs.length === 0) return [];
+    const rates =
+      sentPerS === null ? '' : ` It sent ${Number(sentPerS.toPrecision(3))} of ${rate} requests/s.`;
+    const message =
+      `The client that generates the load fell behind: ${signs.join(', and ')}, ` +
+      `against a limit of ${formatDuration(limitUs)}.${rates}`;
+    return [{ code: 'generator_lag', message, remedy: LAG_REMEDY }];
+  }
+
+  function socketProblems(): Problem[] {
+    if (socketCodes.size === 0) return [];
+    const codes = [...socketCodes].sort().join(', ');
+    return [
+      {
+        code: 'out_of_sockets',
+        message: `The generator ran out of sockets or ports (${codes}).`,
+        remedy: 'Raise the open-file limit (ulimit -n), widen the local port range or add workers.',
+      },
+    ];
+  }
+
+  return {
+    add(batch) {
+      threadsByShare.set(batch.share, batch.threads);
+      for (const { atUs, lengthUs } of batch.stalls) {
+        const insideUs = Math.min(toUs, atUs + lengthUs) - Math.max(fromUs, atUs);
+        const ms = Math.round(insideUs / US_PER_MS);
+        if (ms > 0) stallsByMs.set(ms, (stallsByMs.get(ms) ?? 0) + 1);
+      }
+      for (const { dueUs, sentUs, lagUs, errorCode } of batch.records) {
+        if (sentUs !== null && dueUs + sentUs >= fromUs && dueUs + sentUs < toUs) sent++;
+        // A step that ended in its warm-up may have ended for this very reason.
+        const counts = !step.window || (dueUs >= fromUs && dueUs < toUs);
+        if (counts && errorCode !== null && SOCKET_CODES.has(errorCode)) socketCodes.add(errorCode);
+        if (dueUs < fromUs || dueUs >= toUs) continue;
+        due++;
+        if (lagUs > 0) addValue(lags, lagUs);
+      }
+    },
+    finish(measures) {
+      const generator = {
+        sendLagP99Us: lagP99Us(),
+        loopDelayP99Us: delayP99Us(stallsByMs, windowUs * sum([...threadsByShare.values()])),
+        sentPerS: rate === null ? null : perSecond(sent, windowUs),
+      };
+      if (!rules.spec) return { generator, problems: [] };
+      const lag = lagProblems(generator, lagLimitUs(rules, measures));
+      return { generator, problems: [...step.problems, ...socketProblems(), ...lag] };
+    },
+  };
+}

@@ -1,0 +1,12 @@
+// The package ships no types. These are the parts that we call.
+declare module 'jstat' {
+  const jStat: {
+    /** The regularized incomplete beta function. */
+    ibeta(x: number, a: number, b: number): number;
+    normal: {
+      cdf(x: number, mean: number, deviation: number): number;
+      inv(probability: number, mean: number, deviation: number): number;
+    };
+  };
+  export default jStat;
+}

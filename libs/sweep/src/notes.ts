@@ -1,0 +1,164 @@
+// What a reader of a sweep's answer must know.
+import { countRequests, meanOf } from '@plimsoll/metrics';
+import { formatDuration, type Problem } from '@plimsoll/spec';
+import { generatorLimitOf } from './range.js';
+import type { Rules } from './rules.js';
+import { hasMissed, highest, isOverloaded, lowest, type Probe, probesOf } from './survey.js';
+import type { Capacity, JudgedStep } from './types.js';
+
+interface Facts extends Omit<Capacity, 'notes'> {
+  steps: JudgedStep[];
+  probes: Probe[];
+  rules: Rules;
+  show: (level: number) => string;
+}
+
+type Note = (facts: Facts) => Problem | null;
+
+/** A change in TPOT by this ratio, at a load no higher, is the endpoint's own. */
+const DRIFT = 1.25;
+const MIN_DRIFT_REQUESTS = 100;
+
+const nothingPasses: Note = ({ lowestMissed, probes, binding, show }) => {
+  if (!lowestMissed) return null;
+  return {
+    code: 'nothing_passes',
+    message: `No load passed: even ${show(lowest(probes)!)} missed ${binding ?? 'the SLO'}.`,
+    remedy: 'Check the endpoint and the SLO against the lightest step, or lower --min.',
+  };
+};
+
+const unproven: Note = ({ proven, lowestMissed, proof, probes, rules, show }) => {
+  if (proven !== null || lowestMissed || !rules.objectives.length || !probes.length) return null;
+  return {
+    code: 'unproven',
+    message: 'The sweep ended before any load was proven.',
+    remedy: proof
+      ? `Proving ${show(proof.load)} would take about ${formatDuration(proof.moreUs)} more. ` +
+        'Add that with --resume and --budget.'
+      : 'Add time with --resume and --budget, or ask for a lower percentile.',
+  };
+};
+
+const lowerBound: Note = ({ probes, failsAt, steps, rules, show }) => {
+  const top = highest(probes);
+  if (top === null || failsAt !== null || rules.objectives.length === 0) return null;
+  if (probes.some((probe) => probe.level === top && hasMissed(probe))) return null;
+  const isMax = top === rules.spec?.sweep?.max;
+  const widen = isMax ? 'Raise --max' : 'Add time with --resume and --budget';
+  return {
+    code: 'lower_bound',
+    message:
+      `${isMax ? 'The top of the range' : 'The highest load measured'}, ${show(top)}, ` +
+      'met the SLO, so the answer is only a lower bound.',
+    remedy: `${generatorLimitOf(steps) === null ? widen : 'Add workers'} to find the limit.`,
+  };
+};
+
+const generatorRanOut: Note = ({ steps, failsAt, show }) => {
+  const limit = generatorLimitOf(steps);
+  if (limit === null || failsAt !== null) return null;
+  return {
+    code: 'generator_limit',
+    message: `The generator ran out first: it could not make ${show(limit)}.`,
+    remedy: 'Add threads or workers, then sweep again with --from.',
+  };
+};
+
+const peaksEarly: Note = ({ over, knee, proven, estimate, show }) => {
+  const limit = proven ?? estimate;
+  if (over === 'rate' || knee === null || limit === null || limit < 1.5 * knee) return null;
+  return {
+    code: 'throughput_peak',
+    message: `Throughput levels off at ${show(knee)}, before the SLO breaks.`,
+    remedy: 'Load past that adds latency and little else, so configure the operating point.',
+  };
+};
+
+const backlogBinds: Note = ({ probes, failsAt, show }) => {
+  const step = probes.find(({ level, verdict }) => level === failsAt && verdict === 'fail');
+  if (!step || step.trials.some(({ met }) => met === false)) return null;
+  return {
+    code: 'backlog',
+    message: `At ${show(step.level)} the backlog kept growing, though no objective was missed.`,
+    remedy: 'Add an objective on ttft, which sees the queue.',
+  };
+};
+
+function paceOf(probe: Probe): number | null {
+  const { tallies } = probe.measures;
+  const isTelling = !isOverloaded(probe) && countRequests(tallies).ok >= MIN_DRIFT_REQUESTS;
+  return isTelling ? meanOf(tallies.metrics.tpot) : null;
+}
+
+function driftSign({ probes, show }: Facts): string | null {
+  const percent = (ratio: number): string => `${Math.round(Math.abs(ratio - 1) * 100)}%`;
+  for (const probe of probes) {
+    const { level, slowdown, verdict, log } = probe;
+    if (slowdown && !probe.backlogGrew && Math.max(slowdown, 1 / slowdown) > DRIFT) {
+      return `TPOT moved by ${percent(slowdown)} within step ${log.index}`;
+    }
+    for (const heavier of probes.filter((other) => other.level >= level)) {
+      if (verdict === 'fail' && heavier.verdict === 'pass') {
+        return `${show(level)} failed, but ${show(heavier.level)} passed at another time`;
+      }
+      const ratio = (paceOf(probe) ?? 0) / (paceOf(heavier) ?? Infinity);
+      if (ratio > DRIFT && probe.log.purpose === 'proof') {
+        const steps = `step ${log.index} than in step ${heavier.log.index}`;
+        return `TPOT was ${percent(ratio)} higher in ${steps}, under no more load`;
+      }
+    }
+  }
+  return null;
+}
+
+const drifted: Note = (facts) => {
+  const sign = driftSign(facts);
+  if (!sign) return null;
+  return {
+    code: 'drift',
+    message: `The endpoint drifted during the sweep: ${sign}.`,
+    remedy: 'Look for other traffic, autoscaling or throttling, then sweep again.',
+  };
+};
+
+const noKnee: Note = ({ knee, probes, rules, show }) => {
+  if (knee !== null || rules.objectives.length > 0 || probes.length === 0) return null;
+  return {
+    code: 'no_knee',
+    message: `The curve shows no knee up to ${show(highest(probes)!)}.`,
+    remedy: 'Raise --max or --budget.',
+  };
+};
+
+const closedLoop: Note = ({ over }) => {
+  if (over !== 'concurrency') return null;
+  return {
+    code: 'closed_loop',
+    message: 'A closed loop waits for each answer, which hides queueing that real arrivals cause.',
+    remedy: 'To size for traffic that arrives on its own, sweep with --over rate.',
+  };
+};
+
+const NOTES = [
+  nothingPasses,
+  unproven,
+  lowerBound,
+  generatorRanOut,
+  peaksEarly,
+  backlogBinds,
+  drifted,
+  noKnee,
+  closedLoop,
+];
+
+export function notesOf(
+  answer: Omit<Capacity, 'notes'>,
+  steps: JudgedStep[],
+  rules: Rules,
+): Problem[] {
+  const show = (level: number): string =>
+    answer.over === 'rate' ? `${level} requests/s` : `concurrency ${level}`;
+  const facts = { ...answer, steps, probes: probesOf(steps), rules, show };
+  return NOTES.flatMap((note) => note(facts) ?? []);
+}

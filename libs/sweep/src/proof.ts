@@ -1,0 +1,88 @@
+// Which load to try to prove, and for how long.
+import { type Forecast, forecastProof } from './forecast.js';
+import { levelIn, type Range } from './range.js';
+import type { Rules } from './rules.js';
+import { best } from './stats.js';
+import { capacityAt, type Survey } from './survey.js';
+
+export interface ProofTime {
+  leftUs: number;
+  /** What a step costs beside its window. */
+  overheadUs: number;
+  /** Set if the spec fixes each step's window. */
+  fixedUs: number | null;
+}
+
+export interface Proof {
+  level: number;
+  windowUs: number;
+}
+
+/** No rate is tried above this part of the estimate: at the limit itself, a pass would be luck. */
+const MAX_PART_OF_ESTIMATE = 0.96;
+/** A first proof may take this part of the time, which leaves enough for a lower load if it fails. */
+const FIRST_PART = 0.6;
+const MIN_CHANCE = 0.1;
+/** A further proof must be expected to raise the answer by this part. */
+const MIN_GAIN = 0.004;
+/** The higher this is, the more load is given up to be sure of proving something. */
+const CAUTION = 4;
+
+/** From the highest load worth trying downward, in small steps at first. */
+export function candidatesOf(survey: Survey, range: Range): number[] {
+  const part = range.over === 'rate' ? MAX_PART_OF_ESTIMATE : 1;
+  const top = Math.min(range.max, part * capacityAt(survey, 0.5));
+  const levels = Array.from({ length: 20 }, (_, i) => top * Math.exp(-0.01 * i - 0.002 * i * i));
+  return [...new Set(levels.map((level) => levelIn(range, level)))];
+}
+
+interface Option {
+  level: number;
+  chanceIn: Forecast;
+}
+
+function lastTry(options: Option[], windowUs: number): { level: number; chance: number } {
+  const tries = options.map(({ level, chanceIn }) => ({ level, chance: chanceIn(windowUs) }));
+  return best(tries, ({ level, chance }) => level * chance ** CAUTION)!;
+}
+
+/** Null if no proof is worth its time. With `topOnly`, only the top of the range is considered. */
+export function chooseProof(
+  survey: Survey,
+  range: Range,
+  { leftUs, overheadUs, fixedUs }: ProofTime,
+  topOnly: boolean,
+  rules: Rules,
+): Proof | null {
+  const { proven } = survey;
+  const triedTop = survey.probes.some(
+    ({ level, log }) => level === range.max && log.purpose === 'proof',
+  );
+  const options = (topOnly && !triedTop ? [range.max] : candidatesOf(survey, range))
+    .filter((level) => level > (proven ?? 0))
+    .map((level) => ({ level, chanceIn: forecastProof(survey, level, rules) }));
+  const allUs = leftUs - overheadUs;
+  if (options.length === 0 || allUs <= 0) return null;
+
+  if (proven !== null) {
+    const gains = options.map(({ level, chanceIn }) => {
+      const chance = chanceIn(allUs);
+      return { level, gain: chance < MIN_CHANCE ? 0 : chance * (level / proven - 1) };
+    });
+    const { level, gain } = best(gains, (each) => each.gain)!;
+    return gain >= MIN_GAIN ? { level, windowUs: allUs } : null;
+  }
+
+  const single = lastTry(options, allUs);
+  if (single.chance < MIN_CHANCE) return null;
+  const firstUs = FIRST_PART * leftUs - overheadUs;
+  const secondUs = allUs - firstUs - overheadUs;
+  if (fixedUs !== null || secondUs <= 0) return { level: single.level, windowUs: allUs };
+  const second = lastTry(options, secondUs);
+  if (second.chance < 0.8) return { level: single.level, windowUs: allUs };
+
+  // A first proof that fails is also bad news for the load that would follow it.
+  const fallback = 0.92 * second.level * second.chance;
+  const worth = ({ level, chanceIn }: Option): number => chanceIn(firstUs) * (level - fallback);
+  return { level: best(options, worth)!.level, windowUs: firstUs };
+}

@@ -1,0 +1,60 @@
+import { type MeasureRules, requestLimitsOf, type StepLog } from '@plimsoll/metrics';
+import {
+  durationUs,
+  type Objective,
+  objectivesOf,
+  ratioOf,
+  type Scoring,
+  type Spec,
+} from '@plimsoll/spec';
+
+/** All that decides how stored batches are judged. */
+export interface Rules extends MeasureRules {
+  objectives: Objective[];
+  /** A ratio, such as 0.95. */
+  confidence: number;
+  requireAllRegions: boolean;
+  /** Null for imported records, of whose sending nothing is known. */
+  spec: Spec | null;
+}
+
+export function rulesOf(spec: Spec | null, scoring: Scoring): Rules {
+  const objectives = objectivesOf(scoring.slo);
+  return {
+    objectives,
+    limits: requestLimitsOf(objectives),
+    deadlineUs: durationUs(scoring.deadline),
+    confidence: ratioOf(scoring.confidence),
+    requireAllRegions: scoring.require_all_regions,
+    spec,
+  };
+}
+
+const LOADGEN_RISK = 0.01;
+
+/**
+ * A fixed step is judged once and may spend all the risk. A proof is looked at several times, and
+ * scouts are many, so each of their looks gets a part.
+ */
+const LOOKS_SHARING_RISK = { fixed: 1, proof: 3, scout: 10 };
+
+/** The chance of a wrong verdict that one look at a step may take. */
+export function riskOf(rules: Rules, purpose: StepLog['purpose']): number {
+  if (rules.spec?.mode === 'mlperf') return LOADGEN_RISK;
+  return (1 - rules.confidence) / LOOKS_SHARING_RISK[purpose];
+}
+
+/** Imported records may have no order in time, and LoadGen's rule ignores it. */
+export function assumesIndependence({ spec }: Rules): boolean {
+  return spec === null || spec.mode === 'mlperf';
+}
+
+export function hasConfidence({ kind }: Objective): boolean {
+  return kind === 'percentile' || kind === 'goodput';
+}
+
+/** Infinity if the SLO sets none. */
+export function tightestTtftLimitUs({ objectives }: Rules): number {
+  const limits = objectives.filter((each) => 'metric' in each && each.metric === 'ttft');
+  return Math.min(...limits.map(({ limit }) => limit));
+}

@@ -1,0 +1,81 @@
+import { type Fold, measureStep, phaseOf, type StepLog, type Tallies } from '@plimsoll/metrics';
+import { addEvidence, binUsFor, createEvidence, type Evidence, rowsOf } from './evidence.js';
+import { watchGenerator } from './generator.js';
+import { addStray, createStrays, resultOf, type Strays } from './objective.js';
+import { assumesIndependence, type Rules } from './rules.js';
+import { trendOf } from './trend.js';
+import { trialsOf } from './trials.js';
+import type { Findings, StepScore } from './types.js';
+
+interface Region {
+  evidence: Evidence;
+  /** One for each objective. */
+  strays: Strays[];
+}
+
+export function isOpenLoop({ load }: Pick<StepLog, 'load'>): boolean {
+  return load !== null && 'rate' in load;
+}
+
+/** Folds a step's batches, in any order across shares, in memory that does not grow with them. */
+export function scoreStep(step: StepLog, rules: Rules): Fold<StepScore> {
+  const { fromUs, toUs } = step.window ?? { fromUs: 0, toUs: 0 };
+  const windowUs = toUs - fromUs;
+  const measuring = measureStep(step, rules);
+  const watch = watchGenerator(step, rules);
+  const regions = new Map<string, Region>();
+
+  function createRegion(): Region {
+    // With no order in time to keep, one bin takes every request, whenever it was due.
+    const evidence = assumesIndependence(rules)
+      ? createEvidence(Number.MIN_SAFE_INTEGER, Number.MAX_VALUE)
+      : createEvidence(fromUs, binUsFor(windowUs));
+    return { evidence, strays: rules.objectives.map(createStrays) };
+  }
+
+  function rowsIn(parts: Region[]): Float64Array[] {
+    const evidence = parts.map((part) => part.evidence);
+    return rowsOf(evidence, windowUs, rules);
+  }
+
+  function findingsOf(parts: Region[], tallies: Tallies, rows = rowsIn(parts)): Findings {
+    const trials = trialsOf(rows, windowUs, isOpenLoop(step), rules);
+    const objectives = trials.map((each, index) => {
+      const strays = parts.map((part) => part.strays[index]!);
+      return resultOf(each, tallies, strays, step, rules);
+    });
+    return { trials, objectives };
+  }
+
+  return {
+    add(batch) {
+      if (batch.order !== step.order) return;
+      measuring.add(batch);
+      watch.add(batch);
+      const region = regions.get(batch.region) ?? createRegion();
+      regions.set(batch.region, region);
+      for (const record of batch.records) {
+        if (phaseOf(record, step) !== 'steady') continue;
+        addEvidence(region.evidence, record, rules);
+        region.strays.forEach((strays, i) => addStray(strays, record, rules.objectives[i]!));
+      }
+    },
+    finish() {
+      const measures = measuring.finish();
+      const rows = rowsIn([...regions.values()]);
+      const pool = findingsOf([...regions.values()], measures.tallies, rows);
+      const byRegion = [...measures.regions].map(([name, { tallies }]): [string, Findings] => [
+        name,
+        regions.size === 1 ? pool : findingsOf([regions.get(name)!], tallies),
+      ]);
+      return {
+        log: step,
+        measures,
+        ...watch.finish(measures),
+        ...trendOf(rows, windowUs, isOpenLoop(step)),
+        pool,
+        regions: new Map(byRegion),
+      };
+    },
+  };
+}

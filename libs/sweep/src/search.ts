@@ -1,0 +1,231 @@
+// Which load to measure next: climb by doubling, locate the limit with short steps, then prove.
+import { type Load, US_PER_S } from '@plimsoll/spec';
+import { lowestOf } from './curve.js';
+import { kneeOf } from './knee.js';
+import { nextOnCurve } from './knee-search.js';
+import { chooseProof } from './proof.js';
+import { levelIn, loadAt, type Range, rangeOf, roundDown, type Sweep } from './range.js';
+import type { Rules } from './rules.js';
+import { best, clamp, quantile } from './stats.js';
+import {
+  answerUsOf,
+  capacityAt,
+  distance,
+  hasMissed,
+  highest,
+  isOverloaded,
+  lowest,
+  type Probe,
+  type Survey,
+  surveyOf,
+} from './survey.js';
+import type { JudgedStep } from './types.js';
+
+/** What time there is. */
+export interface Clock {
+  budgetUs: number;
+  leftUs: number;
+  /** From ordering a step to its first request. */
+  startDelayUs: number;
+  /** The preflight's answer, if there was one. */
+  answerUs: number | null;
+  /** Set if the spec fixes them. */
+  warmupUs: number | null;
+  windowUs: number | null;
+}
+
+export interface SweepStep {
+  load: Load;
+  /** `climb` ends as soon as it looks fine. `curve` has no SLO to look at. */
+  aim: 'climb' | 'locate' | 'prove' | 'curve';
+  /** The longest that it may measure. */
+  windowUs: number;
+  /** How long an answer is expected to take. */
+  answerUs: number;
+}
+
+interface Choice {
+  level: number;
+  aim: SweepStep['aim'];
+  windowUs?: number;
+}
+
+const GUESSED_ANSWER_US = US_PER_S;
+const MAX_INVALID_IN_A_ROW = 4;
+/** A bound on the work of scoring, far above what a search needs. */
+const MAX_STEPS = 200;
+/** Locating goes on until the capacity is known this well, or this much of the budget is spent. */
+const LOCATE = [
+  { spread: 0.025, spent: 0.3 },
+  { spread: 0.08, spent: 0.45 },
+  { spread: 0.16, spent: 0.6 },
+];
+/** Scouts aim where this many times the allowed share miss: misses are what they learn from. */
+const SCOUT_EXCESS = 2.5;
+const MAX_SCOUT_OVERSHOOT = 1.15;
+const SCOUT_SHARE_OF_BUDGET = 0.03;
+/** A failing load this far above the estimate is near enough to report. */
+const NEAR_FAILURE = 1.25;
+
+function expectedAnswerUs(probes: Probe[], level: number, clock: Clock): number {
+  const calm = probes.filter((probe) => !isOverloaded(probe) && answerUsOf(probe));
+  const nearest = best(calm, (probe) => -distance(probe.level, level));
+  return nearest ? answerUsOf(nearest)! : (clock.answerUs ?? GUESSED_ANSWER_US);
+}
+
+/** Starting, warming up and cooling down. */
+function overheadUsOf(answerUs: number, clock: Clock): number {
+  const warmupUs = clock.warmupUs ?? Math.max(US_PER_S, 2.5 * answerUs);
+  return clock.startDelayUs + warmupUs + 1.5 * answerUs;
+}
+
+function scoutWindowUs(
+  { level, aim }: Choice,
+  answerUs: number,
+  range: Range,
+  clock: Clock,
+): number {
+  const isOpenLoop = range.over === 'rate';
+  const requestUs = isOpenLoop ? US_PER_S / level : answerUs / level;
+  const countingUs = Math.min(30 * requestUs, clock.budgetUs / 12);
+  if (aim === 'curve') {
+    const shareUs = Math.min(5 * US_PER_S, clock.budgetUs / 20);
+    return Math.max(
+      (isOpenLoop ? 20 : 4) * Math.min(answerUs, clock.budgetUs / 200),
+      shareUs,
+      countingUs,
+      answerUs,
+    );
+  }
+  const leastUs = Math.max((isOpenLoop ? 5 : 3) * answerUs, 2 * US_PER_S, countingUs);
+  return Math.max(leastUs, Math.min(SCOUT_SHARE_OF_BUDGET * clock.budgetUs, 20 * leastUs));
+}
+
+/** One request in flight, unless the spec says where to start. */
+function firstLevel(sweep: Sweep, clock: Clock): number {
+  const lightest = sweep.over === 'rate' ? US_PER_S / (clock.answerUs ?? GUESSED_ANSWER_US) : 1;
+  // A little under an earlier answer, since the endpoint may have become slower.
+  return sweep.start === undefined ? (sweep.min ?? lightest) : 0.8 * sweep.start;
+}
+
+/** The highest load that may be offered: under every failure, and at most twice one that held. */
+function ceilingOf({ probes, failsAt }: Survey, range: Range): number {
+  const held = highest(probes.filter((probe) => !isOverloaded(probe) && probe.verdict !== 'fail'));
+  const underFailure =
+    failsAt === null ? Infinity : range.over === 'rate' ? failsAt * 0.99 : failsAt - 1;
+  return Math.min(range.max, underFailure, held === null ? lowest(probes)! / 2 : 2 * held);
+}
+
+/** Misses where requests hardly ever overlap are not from load, so less load cannot cure them. */
+function isHopeless({ probes }: Survey, range: Range): boolean {
+  const bottom = lowest(probes)!;
+  return probes.some(({ level, verdict, measures, trials }) => {
+    if (level !== bottom || verdict !== 'fail') return false;
+    if (level <= range.min) return true;
+    const overlap = range.over === 'rate' ? measures.inFlight.mean : Infinity;
+    return trials.some(({ met, misses, samples }) => !met && misses > 1.5 * overlap * samples);
+  });
+}
+
+function spreadOf(survey: Survey, range: Range): number {
+  const [low, high] = [0.1, 0.9].map((share) =>
+    roundDown(clamp(capacityAt(survey, share), range.min, range.max), range.over),
+  );
+  return Math.log(high! / low!) / 2;
+}
+
+function scoutLevel(survey: Survey, range: Range): number {
+  const levels = lowestOf(survey.curves, ({ capacity, slope }) => {
+    const overshoot = Math.min(MAX_SCOUT_OVERSHOOT, SCOUT_EXCESS ** (1 / slope));
+    return range.over === 'rate' ? capacity * overshoot : Math.ceil(capacity);
+  });
+  const bottom = lowest(survey.probes)!;
+  return levelIn(range, clamp(quantile(levels, 0.5), bottom / 4, ceilingOf(survey, range)));
+}
+
+/** With the proof done: the knee if it comes first, a failing load nearby, a better estimate. */
+function tidyUp(survey: Survey, range: Range): Choice | null {
+  const { probes, proven, failsAt } = survey;
+  const tries = (level: number, purpose: string): number =>
+    probes.filter((probe) => probe.level === level && probe.log.purpose === purpose).length;
+
+  const knee = kneeOf(probes)?.probe;
+  if (proven && knee && knee.level * 2 <= proven && knee.verdict !== 'pass') {
+    if (tries(knee.level, 'proof') === 0) return { level: knee.level, aim: 'prove' };
+  }
+  if (proven === range.max) return null;
+
+  const estimate = Math.max(capacityAt(survey, 0.5), proven ?? 0);
+  const ceiling = ceilingOf(survey, range);
+  if (spreadOf(survey, range) > LOCATE[0]!.spread) {
+    const level = scoutLevel(survey, range);
+    if (level > (proven ?? 0)) return { level, aim: 'locate' };
+  }
+  const isSmall = range.over === 'concurrency' && estimate < 50;
+  const above = isSmall ? Math.floor(estimate) + 1 : estimate * Math.sqrt(NEAR_FAILURE);
+  const isFar = (failsAt ?? Infinity) > (isSmall ? above : estimate * NEAR_FAILURE);
+  const level = levelIn(range, Math.min(above, ceiling));
+  const triedNear = probes.filter((probe) => distance(probe.level, level) < 0.02).length;
+  return isFar && triedNear < 2 && level > (proven ?? 0) ? { level, aim: 'locate' } : null;
+}
+
+function chooseWithSlo(survey: Survey, range: Range, clock: Clock, rules: Rules): Choice | null {
+  const { probes, failsAt, proven } = survey;
+  if (isHopeless(survey, range)) return null;
+  const top = highest(probes)!;
+  const topHeld = failsAt === null && !probes.some((each) => each.level === top && hasMissed(each));
+  if (topHeld && top < range.max) return { level: levelIn(range, 2 * top), aim: 'climb' };
+  if (probes.every(({ verdict }) => verdict === 'fail')) {
+    return { level: levelIn(range, lowest(probes)! / 2), aim: 'climb' };
+  }
+
+  const spent = 1 - clock.leftUs / clock.budgetUs;
+  const spread = topHeld ? 0 : spreadOf(survey, range);
+  const hasProofs = probes.some(({ log }) => log.purpose === 'proof');
+  if (!hasProofs && LOCATE.some((rule) => spread > rule.spread && spent < rule.spent)) {
+    const level = scoutLevel(survey, range);
+    if (level > (proven ?? 0)) return { level, aim: 'locate' };
+  }
+
+  const estimate = Math.min(top, capacityAt(survey, 0.5));
+  const overheadUs = overheadUsOf(expectedAnswerUs(probes, estimate, clock), clock);
+  const ceiling = Math.max(range.min, ceilingOf(survey, range));
+  const time = { leftUs: clock.leftUs, overheadUs, fixedUs: clock.windowUs };
+  const proof = chooseProof(survey, { ...range, max: ceiling }, time, topHeld, rules);
+  if (proof) return { ...proof, aim: 'prove' };
+  // With no proof in reach, time at the top of the range still firms up the lower bound.
+  if (topHeld && proven !== top) return { level: top, aim: 'prove' };
+  return tidyUp(survey, range);
+}
+
+/** Null when the sweep has nothing left to gain, or no time for it. */
+export function nextStep(steps: JudgedStep[], clock: Clock, rules: Rules): SweepStep | null {
+  const sweep = rules.spec!.sweep!;
+  const range = rangeOf(sweep, steps);
+  const recent = steps.slice(-MAX_INVALID_IN_A_ROW).filter(({ verdict }) => verdict === 'invalid');
+  if (recent.length === MAX_INVALID_IN_A_ROW || steps.length >= MAX_STEPS) return null;
+
+  const survey = surveyOf(steps);
+  const hasSlo = rules.objectives.length > 0;
+  let choice: Choice | null;
+  if (survey.probes.length === 0) {
+    choice = { level: levelIn(range, firstLevel(sweep, clock)), aim: hasSlo ? 'climb' : 'curve' };
+  } else if (hasSlo) {
+    choice = chooseWithSlo(survey, range, clock, rules);
+  } else {
+    const level = nextOnCurve(survey.probes, range);
+    choice = level === null ? null : { level, aim: 'curve' };
+  }
+  if (!choice) return null;
+
+  const answerUs = expectedAnswerUs(survey.probes, choice.level, clock);
+  const roomUs = clock.leftUs - overheadUsOf(answerUs, clock);
+  const leastUs = clock.windowUs ?? Math.max(US_PER_S, 2 * answerUs);
+  if (steps.length > 0 && roomUs < leastUs) return null;
+  const wantedUs =
+    choice.aim === 'prove'
+      ? (choice.windowUs ?? roomUs)
+      : scoutWindowUs(choice, answerUs, range, clock);
+  const windowUs = clock.windowUs ?? Math.max(leastUs, Math.min(wantedUs, roomUs));
+  return { load: loadAt(choice.level, range.over), aim: choice.aim, windowUs, answerUs };
+}

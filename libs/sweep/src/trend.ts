@@ -1,0 +1,33 @@
+// How a step's latency moved from its first quarter to its last.
+import { column, ROW, stretches } from './evidence.js';
+
+export interface Trend {
+  /** Requests took longer in each quarter: the endpoint was not keeping up with the arrivals. */
+  backlogGrew: boolean;
+  /** The last quarter's mean TPOT over the first's. Null if the step is too short to tell. */
+  slowdown: number | null;
+}
+
+const MIN_QUARTER_REQUESTS = 25;
+const BACKLOG_GROWTH = 1.5;
+/** TPOT wanders with the batch for a few answers' time, which is not drift. */
+const MIN_DRIFT_ANSWERS = 40;
+
+function quarterMeans(rows: Float64Array[], total: number, count: number): number[] | null {
+  const counts = stretches(column(rows, count), 4);
+  if (counts.some((each) => each < MIN_QUARTER_REQUESTS)) return null;
+  return stretches(column(rows, total), 4).map((value, quarter) => value / counts[quarter]!);
+}
+
+export function trendOf(rows: Float64Array[], windowUs: number, isOpenLoop: boolean): Trend {
+  const answersUs = quarterMeans(rows, ROW.busyUs, ROW.requests);
+  if (!answersUs) return { backlogGrew: false, slowdown: null };
+  const firstUs = answersUs[0]!;
+  const keptRising = answersUs.every((us, i) => i === 0 || us - answersUs[i - 1]! > firstUs / 20);
+  const pacesUs = quarterMeans(rows, ROW.paceUs, ROW.paced);
+  const isLong = windowUs >= MIN_DRIFT_ANSWERS * firstUs;
+  return {
+    backlogGrew: isOpenLoop && keptRising && answersUs[3]! > BACKLOG_GROWTH * firstUs,
+    slowdown: isLong && pacesUs?.[0] ? pacesUs[3]! / pacesUs[0] : null,
+  };
+}

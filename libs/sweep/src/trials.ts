@@ -1,0 +1,148 @@
+// Every objective as a count of misses among samples, and what such counts prove.
+import { allowedMisses, type StepLog } from '@plimsoll/metrics';
+import { isFloor, type Objective, withoutFloatNoise } from '@plimsoll/spec';
+import { type Bursts, burstSize, measureBursts, NO_BURSTS, unseenBurstOf } from './bursts.js';
+import { CELL, cellsOf, column, ROW, stretches } from './evidence.js';
+import { assumesIndependence, hasConfidence, riskOf, type Rules } from './rules.js';
+import { chanceOfAtLeast, chanceOfAtMost, cleanSamplesNeeded, sum } from './stats.js';
+import type { ObjectiveResult } from './types.js';
+
+export interface Trials {
+  objective: Objective;
+  /** The share of samples that may miss. */
+  allowed: number;
+  requests: number;
+  /** Requests or gaps. For a mean, stretches of time, which miss if their own mean does. */
+  samples: number;
+  misses: number;
+  undecided: number;
+  met: boolean | null;
+  bursts: Bursts;
+}
+
+/** Counts divided by their burst size, so that they can be treated as independent, and added. */
+export interface Weight {
+  samples: number;
+  misses: number;
+  /** The samples in units of the unseen burst. */
+  exposure: number;
+}
+
+const MEAN_STRETCHES = 12;
+/** A scout may be a handful of requests, which is too few to call even an observed value a pass. */
+const MIN_SCOUT_REQUESTS = 100;
+
+export function allowedShareOf(objective: Objective): number {
+  switch (objective.kind) {
+    case 'percentile':
+      return (isFloor(objective.metric) ? objective.percentile : 100 - objective.percentile) / 100;
+    case 'goodput':
+      return 1 - objective.limit;
+    case 'errors':
+      return objective.limit;
+    case 'mean':
+      return 0.5;
+    default:
+      return 0;
+  }
+}
+
+function isMet(objective: Objective, misses: number, samples: number): boolean {
+  if (objective.kind === 'percentile') return misses <= allowedMisses(objective, samples);
+  if (objective.kind === 'goodput') {
+    return samples - misses >= withoutFloatNoise(objective.limit * samples);
+  }
+  return misses <= withoutFloatNoise(allowedShareOf(objective) * samples);
+}
+
+/** One for each objective, from a window's rows. */
+export function trialsOf(
+  rows: Float64Array[],
+  windowUs: number,
+  isOpenLoop: boolean,
+  rules: Rules,
+): Trials[] {
+  const requests = sum(column(rows, ROW.requests));
+  const busyUs = sum(column(rows, ROW.busyUs));
+  const answers = (windowUs * requests) / Math.max(1, busyUs);
+
+  return rules.objectives.map((objective, index) => {
+    const at = cellsOf(index);
+    const samplesByBin = column(rows, at + CELL.samples);
+    const samples = sum(samplesByBin);
+    const misses = sum(column(rows, at + CELL.misses));
+    const undecided = sum(column(rows, at + CELL.undecided));
+    const allowed = allowedShareOf(objective);
+    const trials = { objective, allowed, requests, samples, misses, undecided, bursts: NO_BURSTS };
+    if (samples === 0) return { ...trials, met: null };
+
+    if (objective.kind === 'mean') {
+      const count = Math.max(1, Math.min(MEAN_STRETCHES, Math.round(answers)));
+      const excess = column(rows, at + CELL.excess);
+      return {
+        ...trials,
+        samples: stretches(samplesByBin, count).filter((each) => each > 0).length,
+        misses: stretches(excess, count).filter((each) => each > 0).length,
+        met: sum(excess) <= 0,
+      };
+    }
+
+    const met = isMet(objective, misses, samples);
+    if (assumesIndependence(rules) || windowUs <= 0) return { ...trials, met };
+    const ladders = rows.map((row) => row.subarray(at, at + CELL.misses + 1));
+    const measured = measureBursts(ladders, samplesByBin, allowed, rows.length / answers);
+    const unseen = unseenBurstOf(busyUs / windowUs, isOpenLoop) * Math.max(1, samples / requests);
+    return { ...trials, met, bursts: { ...measured, unseen } };
+  });
+}
+
+/** Toward a pass, a request that we cancelled before it could miss counts as a miss. */
+export function weightOf({ samples, misses, undecided, bursts }: Trials): Weight {
+  const size = burstSize(bursts, misses);
+  const exposure = samples / bursts.unseen;
+  return { samples: samples / size, misses: (misses + undecided) / size, exposure };
+}
+
+export function addWeights(weights: Weight[]): Weight {
+  const total = (key: keyof Weight): number => sum(weights.map((weight) => weight[key]));
+  return { samples: total('samples'), misses: total('misses'), exposure: total('exposure') };
+}
+
+export function proves(weight: Weight, allowed: number, risk: number): boolean {
+  if (weight.exposure < cleanSamplesNeeded(allowed, risk)) return false;
+  return chanceOfAtMost(weight.misses, weight.samples, allowed) <= risk;
+}
+
+export function disproves({ samples, misses, bursts, allowed }: Trials, risk: number): boolean {
+  const size = burstSize(bursts, misses);
+  return chanceOfAtLeast(misses / size, samples / size, allowed) <= risk;
+}
+
+/** A pass needs every objective, but any one can fail a step, so they share that risk. */
+export function failingRiskOf(rules: Rules, purpose: StepLog['purpose']): number {
+  return riskOf(rules, purpose) / rules.objectives.length;
+}
+
+/** `carried` is what earlier steps at this load or a higher one add toward a pass. */
+export function verdictOf(
+  trials: Trials,
+  purpose: StepLog['purpose'],
+  rules: Rules,
+  carried?: Weight,
+): ObjectiveResult['verdict'] {
+  const { objective, met, allowed, requests } = trials;
+  if (met === null) return 'inconclusive';
+  if (!met) {
+    const isObserved = !hasConfidence(objective) && purpose !== 'scout';
+    const needsNoProof = isObserved || rules.spec?.mode === 'mlperf';
+    const isClear = needsNoProof || disproves(trials, failingRiskOf(rules, purpose));
+    return isClear ? 'fail' : 'inconclusive';
+  }
+  if (!hasConfidence(objective)) {
+    return purpose !== 'scout' || requests >= MIN_SCOUT_REQUESTS ? 'pass' : 'inconclusive';
+  }
+  const own = weightOf(trials);
+  const weights = carried ? [own, addWeights([own, carried])] : [own];
+  const risk = riskOf(rules, purpose);
+  return weights.some((weight) => proves(weight, allowed, risk)) ? 'pass' : 'inconclusive';
+}
