@@ -4,7 +4,7 @@ import { levelIn, type Range } from './range.js';
 import { highest, isOverloaded, lowest, type Probe } from './survey.js';
 
 /** How many times past the knee the curve is drawn. Flat throughput may yet end in a queue. */
-const DRAWN_PAST = { slots: 4, throughput: 8 };
+const DRAWN_PAST = { slots: 4, throughput: 8, backlog: 1 };
 const FLAT_FROM_THE_START = 16;
 /** The knee of a rate is found to within this ratio. */
 const RATE_RESOLUTION = 1.1;

@@ -9,8 +9,6 @@ export interface ProofTime {
   leftUs: number;
   /** What a step costs beside its window. */
   overheadUs: number;
-  /** Set if the spec fixes each step's window. */
-  fixedUs: number | null;
 }
 
 export interface Proof {
@@ -50,7 +48,7 @@ function lastTry(options: Option[], windowUs: number): { level: number; chance: 
 export function chooseProof(
   survey: Survey,
   range: Range,
-  { leftUs, overheadUs, fixedUs }: ProofTime,
+  { leftUs, overheadUs }: ProofTime,
   topOnly: boolean,
   rules: Rules,
 ): Proof | null {
@@ -77,7 +75,7 @@ export function chooseProof(
   if (single.chance < MIN_CHANCE) return null;
   const firstUs = FIRST_PART * leftUs - overheadUs;
   const secondUs = allUs - firstUs - overheadUs;
-  if (fixedUs !== null || secondUs <= 0) return { level: single.level, windowUs: allUs };
+  if (secondUs <= 0) return { level: single.level, windowUs: allUs };
   const second = lastTry(options, secondUs);
   if (second.chance < 0.8) return { level: single.level, windowUs: allUs };
 

@@ -29,9 +29,10 @@ export interface Clock {
   startDelayUs: number;
   /** The preflight's answer, if there was one. */
   answerUs: number | null;
-  /** Set if the spec fixes them. */
+  /** Set if the spec fixes it. */
   warmupUs: number | null;
-  windowUs: number | null;
+  /** The spec's duration, which is the most that one step is measured. Infinity if it has none. */
+  maxWindowUs: number;
 }
 
 export interface SweepStep {
@@ -190,7 +191,7 @@ function chooseWithSlo(survey: Survey, range: Range, clock: Clock, rules: Rules)
   const estimate = Math.min(top, capacityAt(survey, 0.5));
   const overheadUs = overheadUsOf(expectedAnswerUs(probes, estimate, clock), clock);
   const ceiling = Math.max(range.min, ceilingOf(survey, range));
-  const time = { leftUs: clock.leftUs, overheadUs, fixedUs: clock.windowUs };
+  const time = { leftUs: clock.leftUs, overheadUs };
   const proof = chooseProof(survey, { ...range, max: ceiling }, time, topHeld, rules);
   if (proof) return { ...proof, aim: 'prove' };
   // With no proof in reach, time at the top of the range still firms up the lower bound.
@@ -220,12 +221,12 @@ export function nextStep(steps: JudgedStep[], clock: Clock, rules: Rules): Sweep
 
   const answerUs = expectedAnswerUs(survey.probes, choice.level, clock);
   const roomUs = clock.leftUs - overheadUsOf(answerUs, clock);
-  const leastUs = clock.windowUs ?? Math.max(US_PER_S, 2 * answerUs);
+  const leastUs = Math.min(clock.maxWindowUs, Math.max(US_PER_S, 2 * answerUs));
   if (steps.length > 0 && roomUs < leastUs) return null;
   const wantedUs =
     choice.aim === 'prove'
       ? (choice.windowUs ?? roomUs)
       : scoutWindowUs(choice, answerUs, range, clock);
-  const windowUs = clock.windowUs ?? Math.max(leastUs, Math.min(wantedUs, roomUs));
+  const windowUs = Math.round(Math.max(leastUs, Math.min(wantedUs, roomUs, clock.maxWindowUs)));
   return { load: loadAt(choice.level, range.over), aim: choice.aim, windowUs, answerUs };
 }
