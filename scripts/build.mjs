@@ -4,6 +4,7 @@ import { build } from 'rolldown';
 
 const ENTRIES = {
   cli: 'apps/cli/src/index.ts',
+  'send-thread': 'libs/engine/src/send-thread.ts',
 };
 
 const isOwnCode = (id) => /^(\.|\/|\0|[A-Z]:|apps\/|libs\/|@plimsoll\/|@oxc-project\/)/.test(id);

@@ -1,4 +1,5 @@
 import { Agent, type Dispatcher, Pool, ProxyAgent } from 'undici';
+import { MAX_HEADER_BYTES } from './http-parser.js';
 
 /** How the target is reached. The TLS fields are PEM text. */
 export interface Route {
@@ -6,21 +7,19 @@ export interface Route {
   proxy?: string | null;
 }
 
-/** Far above what any server sends, and the same in both transports. */
-export const MAX_HEADER_BYTES = 64 * 1024;
-
 /** Callers set their own deadlines: undici's would end a slow answer after five minutes. */
 const OPTIONS = { headersTimeout: 0, bodyTimeout: 0, maxHeaderSize: MAX_HEADER_BYTES };
 
 /** A dispatcher with no connection cap, retry, redirect or response deadline. */
-export function createDispatcher({ tls, proxy }: Route): Dispatcher {
-  if (!proxy) return new Agent({ ...OPTIONS, connect: tls });
+export function createDispatcher({ tls, proxy }: Route, extra: Pool.Options = {}): Dispatcher {
+  const own = { ...OPTIONS, ...extra };
+  if (!proxy) return new Agent({ ...own, connect: tls });
   return new ProxyAgent({
     uri: proxy,
     requestTls: tls,
     proxyTls: { ca: tls?.ca },
     // As curl does: many proxies refuse to tunnel to any port but 443.
     proxyTunnel: false,
-    factory: (origin, options) => new Pool(origin, { ...options, ...OPTIONS }),
+    factory: (origin, options) => new Pool(origin, { ...options, ...own }),
   });
 }

@@ -1,0 +1,76 @@
+// When a part's requests fall due. Arithmetic only: the send loop holds the clock.
+import { type LoadOrder, type SeededSpec, type Share, US_PER_MS } from '@plimsoll/spec';
+import { arrivalsUs, shareOf } from '@plimsoll/workload';
+import { type Part, quotaOf, usersOf } from './parts.js';
+import { Queue } from './queue.js';
+
+export interface Demand {
+  /** Infinity if nothing more falls due, at least until a request ends. */
+  nextDueUs(): number;
+  /** Moves on from the request that `nextDueUs` gave. */
+  take(): void;
+  onEnded(atUs: number, isFailed: boolean): void;
+}
+
+/** Users whose requests failed try again this far apart, or a dead endpoint would make them spin. */
+export const RETRY_SPACING_US = 2 * US_PER_MS;
+
+const NO_DEMAND: Demand = { nextDueUs: () => Infinity, take() {}, onEnded() {} };
+
+function* withinQuota(offsetsUs: Iterable<number>, quota: LoadOrder['quota']): Generator<number> {
+  let left = quota?.requests ?? Infinity;
+  for (const offsetUs of offsetsUs) {
+    if (quota && offsetUs >= quota.afterUs && left-- === 0) return;
+    yield offsetUs;
+  }
+}
+
+function openLoop(order: LoadOrder, share: Share, spec: SeededSpec, startUs: number): Demand {
+  const offsetsUs = shareOf(withinQuota(arrivalsUs(order, spec), order.quota), share);
+  let dueUs = Infinity;
+  function take(): void {
+    const next = offsetsUs.next();
+    dueUs = next.done ? Infinity : startUs + next.value.item;
+  }
+  take();
+  return { nextDueUs: () => dueUs, take, onEnded() {} };
+}
+
+function closedLoop(part: Part, share: Share, concurrency: number, startUs: number): Demand {
+  const { staggerUs, quota } = part.order;
+  const countedFromUs = startUs + (quota?.afterUs ?? 0);
+  const queues = [new Queue<number>(), new Queue<number>(), new Queue<number>()] as const;
+  const [starting, answered, retrying] = queues;
+  for (let i = 0; i < usersOf(part); i++) {
+    const user = share.index + share.count * i;
+    starting.push(startUs + Math.round((staggerUs * user) / concurrency));
+  }
+  let left = quotaOf(part);
+  let lastRetryUs = -Infinity;
+
+  const headOf = (queue: Queue<number>): number => queue.peek() ?? Infinity;
+  const earliest = (): Queue<number> =>
+    queues.reduce((best, queue) => (headOf(queue) < headOf(best) ? queue : best));
+
+  return {
+    nextDueUs() {
+      const dueUs = Math.min(headOf(starting), headOf(answered), headOf(retrying));
+      return left === 0 && dueUs >= countedFromUs ? Infinity : dueUs;
+    },
+    take() {
+      if (earliest().shift()! >= countedFromUs) left--;
+    },
+    onEnded(atUs, isFailed) {
+      if (!isFailed) return answered.push(atUs);
+      lastRetryUs = Math.max(atUs, lastRetryUs + RETRY_SPACING_US);
+      retrying.push(lastRetryUs);
+    },
+  };
+}
+
+export function demandOf(part: Part, spec: SeededSpec, startUs: number): Demand {
+  const { order, share } = part;
+  if (!share) return NO_DEMAND;
+  if ('concurrency' in order.load) return closedLoop(part, share, order.load.concurrency, startUs);
+  return openLoop(order, share, spec, startUs);
+}

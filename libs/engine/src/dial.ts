@@ -1,0 +1,43 @@
+import net from 'node:net';
+import tls from 'node:tls';
+import type { Route } from './dispatcher.js';
+
+/** Node gives each of a name's addresses 250 ms, which a far region can need for one round trip. */
+const ADDRESS_TIMEOUT_MS = 2000;
+/** Probes keep a NAT from forgetting a connection whose request waits long in the server's queue. */
+const PROBE_AFTER_MS = 60_000;
+
+/** Opens a socket that reads into the caller's buffer, and calls `onOpen` when it can be written. */
+export type Dial = (onread: net.OnReadOpts, onOpen: () => void) => net.Socket;
+
+export function createDial(url: URL, pems: Route['tls']): Dial {
+  const isSecure = url.protocol === 'https:';
+  const host = url.hostname.replace(/^\[|\]$/g, '');
+  const options = {
+    host,
+    port: Number(url.port) || (isSecure ? 443 : 80),
+    noDelay: true,
+    keepAlive: true,
+    keepAliveInitialDelay: PROBE_AFTER_MS,
+    // After the server's FIN, a write can still ask whether it also sent a reset.
+    allowHalfOpen: true,
+    autoSelectFamilyAttemptTimeout: ADDRESS_TIMEOUT_MS,
+  };
+  if (!isSecure) return (onread, onOpen) => net.connect({ ...options, onread }, onOpen);
+
+  const secureOptions = {
+    ...options,
+    secureContext: tls.createSecureContext(pems),
+    servername: net.isIP(host) ? undefined : host,
+    ALPNProtocols: ['http/1.1'],
+  };
+  let session: Buffer | undefined;
+  return (onread, onOpen) => {
+    const allOptions = { ...secureOptions, session, onread };
+    return tls
+      .connect(allOptions, onOpen)
+      .setNoDelay(true)
+      .setKeepAlive(true, PROBE_AFTER_MS)
+      .on('session', (ticket: Buffer) => (session = ticket));
+  };
+}

@@ -1,0 +1,185 @@
+// One request, from being given a connection to its record.
+import { makeRecord, type RequestRecord } from '@plimsoll/metrics';
+import { type Ending, keptText, type ResponseReader } from '@plimsoll/protocols';
+import { formatDuration, US_PER_MS, US_PER_S } from '@plimsoll/spec';
+import type { Lease, Pool } from './pool.js';
+import type { Failure, HttpHeaders, HttpRequest, Listener } from './transport.js';
+
+/** A socket that was closed already says so within a round trip. Later, the request had its chance. */
+const RESEND_WITHIN_US = US_PER_S;
+/** How long the body's end is awaited after the API's end marker, to save the connection. */
+export const LINGER_US = 100 * US_PER_MS;
+const NO_BODY = new Uint8Array(0);
+const UNANSWERED = {
+  end: 'network_error',
+  reset: 'network_error',
+  timeout: 'timeout',
+  cancelled: 'cancelled',
+} as const;
+
+export interface PreparedRequest extends HttpRequest {
+  inputTokens: number | null;
+  outputTokens: number | null;
+}
+
+export interface Finished {
+  record: RequestRecord;
+  /** Each event's text, kept only for a tokenizer to count. */
+  texts: string[] | null;
+}
+
+/** What all of a thread's exchanges share. */
+export interface Rules {
+  pool: Pool;
+  createReader(status: number, headers: HttpHeaders): ResponseReader;
+  redact: (text: string) => string;
+  streamed: boolean;
+  timeoutUs: number;
+  stallTimeoutUs: number;
+}
+
+export interface Start {
+  dueUs: number;
+  beganUs: number;
+  queuedUs: number;
+  /** Closed loop: the clock starts at the write, but never later than this. Otherwise null. */
+  latestClockUs: number | null;
+}
+
+export class Exchange implements Listener {
+  /** Where the request's clock starts. In a closed loop it only moves later, until the write. */
+  dueUs: number;
+  private writtenUs: number | null = null;
+  private dialedUs: number | null = null;
+  private connectUs: number | null = null;
+  private resends = 0;
+  private lastOutputUs: number;
+  private outputEvents = 0;
+  private reader: ResponseReader | null = null;
+  private keepAlive: string | undefined;
+  private lease: Lease;
+  private lingerUntilUs = Infinity;
+
+  constructor(
+    private readonly rules: Rules,
+    private request: PreparedRequest,
+    private readonly start: Start,
+    private readonly onFinished: (exchange: Exchange, finished: Finished) => void,
+  ) {
+    this.dueUs = start.dueUs;
+    this.lastOutputUs = start.beganUs;
+    this.lease = rules.pool.take(start.beganUs);
+    this.send(start.beganUs);
+  }
+
+  /** Its clock is running, and it has had no output. */
+  get isWaiting(): boolean {
+    const hasClock = this.start.latestClockUs === null || this.writtenUs !== null;
+    return hasClock && this.outputEvents === 0;
+  }
+
+  /** Time under the in-flight cap does not count, since a timeout is held against the endpoint. */
+  get deadlineUs(): number {
+    const { timeoutUs, stallTimeoutUs } = this.rules;
+    const limitUs = Math.min(this.start.beganUs + timeoutUs, this.lastOutputUs + stallTimeoutUs);
+    return Math.min(limitUs, this.lingerUntilUs);
+  }
+
+  timeOut(atUs: number): void {
+    const { timeoutUs, stallTimeoutUs } = this.rules;
+    const message =
+      this.deadlineUs === this.start.beganUs + timeoutUs
+        ? `The answer was not finished within the timeout of ${formatDuration(timeoutUs)}.`
+        : `No output came within the stall timeout of ${formatDuration(stallTimeoutUs)}.`;
+    const stage = this.writtenUs === null ? ' The connection never opened.' : '';
+    this.lease.connection.close();
+    this.finish('timeout', atUs, { kind: 'other', code: null, message: message + stage });
+  }
+
+  cancel(atUs: number): void {
+    this.lease.connection.close();
+    this.finish('cancelled', atUs, null);
+  }
+
+  onWrite(atUs: number): void {
+    if (this.dialedUs !== null) this.connectUs = atUs - this.dialedUs;
+    // A resend keeps the first write's clock, so it can never make the endpoint look faster.
+    if (this.writtenUs !== null) return;
+    this.writtenUs = atUs;
+    const { latestClockUs, queuedUs } = this.start;
+    if (latestClockUs !== null) this.dueUs = Math.min(atUs - queuedUs, latestClockUs);
+  }
+
+  onHead(status: number, headers: HttpHeaders): void {
+    this.reader = this.rules.createReader(status, headers);
+    this.keepAlive = headers['keep-alive'];
+    // No resend is possible now, and a long prompt need not be held for the whole answer.
+    this.request = { ...this.request, body: NO_BODY };
+  }
+
+  onBody(chunk: Uint8Array, atUs: number): void {
+    const reader = this.reader!;
+    const wantsMore = reader.read(chunk, atUs - this.dueUs);
+    if (reader.outputEvents !== this.outputEvents) {
+      this.outputEvents = reader.outputEvents;
+      this.lastOutputUs = atUs;
+    }
+    if (reader.isOver) this.lingerUntilUs = Math.min(this.lingerUntilUs, atUs + LINGER_US);
+    if (wantsMore) return;
+    this.lease.connection.close();
+    this.finish('end', atUs, null);
+  }
+
+  onEnd(atUs: number, isReusable: boolean): void {
+    if (isReusable) this.rules.pool.giveBack(this.lease, atUs, this.keepAlive);
+    else this.lease.connection.close();
+    this.finish('end', atUs, null);
+  }
+
+  onFailure(failure: Failure, atUs: number): void {
+    const { pool } = this.rules;
+    const isPrompt = atUs - (this.writtenUs ?? atUs) < RESEND_WITHIN_US;
+    if (!this.lease.isReused || this.reader || !isPrompt)
+      return this.finish('reset', atUs, failure);
+    pool.noteDeath();
+    // Without a reset the server had read the request: that is its failure, and is not tried again.
+    if (failure.kind !== 'reset') return this.finish('reset', atUs, failure);
+    this.resends++;
+    this.lease = pool.takeNew();
+    this.send(atUs);
+  }
+
+  private send(nowUs: number): void {
+    const { connection } = this.lease;
+    if (!connection.isOpen) this.dialedUs = nowUs;
+    connection.send(this.request, this);
+  }
+
+  private finish(how: Ending, atUs: number, failure: Failure | null): void {
+    const { dueUs, writtenUs, request, start } = this;
+    const response = this.reader?.finish(how);
+    const record = makeRecord(response ?? { outcome: UNANSWERED[how] });
+    record.id = request.id;
+    record.dueUs = dueUs;
+    record.sentUs = writtenUs === null ? null : writtenUs - dueUs;
+    record.endUs = Math.max(atUs - dueUs, record.endUs);
+    record.lagUs = start.beganUs - start.dueUs - start.queuedUs;
+    record.queuedUs = start.queuedUs;
+    record.connectUs = this.connectUs;
+    record.resends = this.resends;
+    record.streamed = this.rules.streamed;
+    record.askedInputTokens = request.inputTokens;
+    record.askedOutputTokens = request.outputTokens;
+    if (failure) this.explain(record, failure);
+    this.onFinished(this, { record, texts: response?.texts ?? null });
+  }
+
+  /** An answer that had already finished, or failed in its own words, keeps its outcome. */
+  private explain(record: RequestRecord, { kind, code, message }: Failure): void {
+    if (!['network_error', 'truncated', 'timeout'].includes(record.outcome)) return;
+    if (kind === 'garbled') record.outcome = 'malformed';
+    record.errorCode = code;
+    if (record.outcome === 'truncated') return;
+    record.error = keptText(message, this.rules.redact);
+  }
+}

@@ -1,0 +1,162 @@
+// Starts each of a part's requests when it is due. It sets no timer and opens no socket: whoever
+// drives it calls `advance`, on a real clock or a virtual one.
+import { isFailed, makeRecord } from '@plimsoll/metrics';
+import { US_PER_MS } from '@plimsoll/spec';
+import type { Clock } from './clock.js';
+import type { Demand } from './demand.js';
+import {
+  Exchange,
+  type Finished,
+  LINGER_US,
+  type PreparedRequest,
+  type Rules,
+} from './exchange.js';
+import type { Part } from './parts.js';
+import { Queue } from './queue.js';
+
+/** A backlog is worked off this many at a time, so that streams are read and stamped in between. */
+const STARTS_PER_TURN = 16;
+/** Requests that are due and unsent. Past this the order stops, before memory runs out. */
+export const MAX_BACKLOG = 250_000;
+/** A longer list would say no more, and every batch would repeat it. */
+const MAX_LISTED_BACKLOG = 2000;
+const DEADLINE_CHECK_US = 5 * US_PER_MS;
+
+export interface SendLoopOptions {
+  part: Part;
+  startUs: number;
+  demand: Demand;
+  rules: Rules;
+  nowUs: Clock;
+  /** Nothing if none is ready yet. The wait then counts as lag. */
+  nextRequest(): PreparedRequest | undefined;
+  onFinished(finished: Finished): void;
+}
+
+export interface Progress {
+  atUs: number;
+  settledUs: number;
+  inFlight: number;
+  waitingSinceUs: number[];
+}
+
+export type LoopEnding = 'done' | 'overflowed';
+
+export interface SendLoop {
+  /** Does what is due. Returns when the next request can start, as far as is known. */
+  advance(): number;
+  /** Cancels every request that is due and has not ended. */
+  stop(): void;
+  progress(): Progress;
+  ending(): LoopEnding | null;
+}
+
+export function createSendLoop(options: SendLoopOptions): SendLoop {
+  const { part, startUs, demand, rules, nowUs } = options;
+  const { load, quota, maxLengthUs } = part.order;
+  const endUs = startUs + maxLengthUs;
+  const countedFromUs = startUs + (quota?.afterUs ?? 0);
+  const isCapped = part.maxInFlight < Infinity;
+
+  const active = new Set<Exchange>();
+  /** Due times of requests that have not begun. */
+  const backlog = new Queue<number>();
+  /** When each place under the cap became free. That parts waiting for one from our own lag. */
+  const freedUs = new Queue<number>();
+  let unusedPlaces = part.maxInFlight;
+  let checkAtUs = startUs;
+  let ending: LoopEnding | null = null;
+
+  const hasPlace = (): boolean => active.size < part.maxInFlight;
+
+  function takePlace(): number {
+    return unusedPlaces-- > 0 ? -Infinity : (freedUs.shift() ?? Infinity);
+  }
+
+  function onFinished(exchange: Exchange, finished: Finished): void {
+    const { record } = finished;
+    active.delete(exchange);
+    if (isCapped && !ending) freedUs.push(record.dueUs + record.endUs);
+    demand.onEnded(record.dueUs + record.endUs, isFailed(record.outcome));
+    options.onFinished(finished);
+  }
+
+  /** A user's request that began in the warm-up stays in it, however long connecting takes. */
+  function latestClockUs(dueUs: number): number | null {
+    if ('rate' in load) return null;
+    return dueUs < countedFromUs ? countedFromUs - 1 : Infinity;
+  }
+
+  function begin(request: PreparedRequest): void {
+    const dueUs = backlog.shift()!;
+    const queuedUs = Math.max(0, takePlace() - dueUs);
+    const start = { dueUs, beganUs: nowUs(), queuedUs, latestClockUs: latestClockUs(dueUs) };
+    const exchange = new Exchange(rules, request, start, onFinished);
+    active.add(exchange);
+    checkAtUs = Math.min(checkAtUs, exchange.deadlineUs);
+  }
+
+  function admit(untilUs: number): void {
+    for (let dueUs; (dueUs = demand.nextDueUs()) <= untilUs && dueUs < endUs; demand.take()) {
+      if (backlog.length >= MAX_BACKLOG) return;
+      backlog.push(dueUs);
+    }
+  }
+
+  function checkDeadlines(atUs: number): void {
+    // An answer's end marker brings its deadline forward unannounced.
+    let nextUs = atUs + LINGER_US;
+    for (const exchange of active) {
+      if (exchange.deadlineUs <= atUs) exchange.timeOut(atUs);
+      else nextUs = Math.min(nextUs, exchange.deadlineUs);
+    }
+    checkAtUs = Math.max(nextUs, atUs + DEADLINE_CHECK_US);
+  }
+
+  function end(how: LoopEnding): void {
+    if (ending) return;
+    ending = how;
+    const atUs = nowUs();
+    admit(atUs);
+    for (const exchange of active) exchange.cancel(atUs);
+    for (let dueUs; (dueUs = backlog.shift()) !== undefined;) {
+      const waitedUs = atUs - dueUs;
+      const queuedUs = Math.min(waitedUs, Math.max(0, takePlace() - dueUs));
+      const times = { dueUs, endUs: waitedUs, queuedUs, lagUs: waitedUs - queuedUs };
+      const record = makeRecord({ ...times, outcome: 'cancelled', streamed: rules.streamed });
+      options.onFinished({ record, texts: null });
+    }
+  }
+
+  function advance(): number {
+    const atUs = nowUs();
+    if (atUs >= endUs) end('done');
+    if (ending) return Infinity;
+    if (atUs >= checkAtUs) checkDeadlines(atUs);
+    admit(atUs);
+    if (backlog.length >= MAX_BACKLOG) end('overflowed');
+
+    for (let started = 0; backlog.length > 0 && hasPlace(); started++) {
+      if (started === STARTS_PER_TURN) return atUs;
+      const request = options.nextRequest();
+      if (!request) break;
+      begin(request);
+    }
+    const nextDueUs = demand.nextDueUs();
+    if (quota && nextDueUs === Infinity && active.size + backlog.length === 0) end('done');
+    return nextDueUs;
+  }
+
+  function progress(): Progress {
+    const atUs = nowUs();
+    const waitingSinceUs = backlog.first(MAX_LISTED_BACKLOG);
+    let settledUs = Math.min(atUs, backlog.peek() ?? atUs, ending ? atUs : demand.nextDueUs());
+    for (const exchange of active) {
+      settledUs = Math.min(settledUs, exchange.dueUs);
+      if (exchange.isWaiting) waitingSinceUs.push(exchange.dueUs);
+    }
+    return { atUs, settledUs, inFlight: active.size + backlog.length, waitingSinceUs };
+  }
+
+  return { advance, stop: () => end('done'), progress, ending: () => ending };
+}

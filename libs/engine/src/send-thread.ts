@@ -1,0 +1,55 @@
+// A sending thread's entry. It carries out one part of one order at a time.
+import { setTimeout as sleep } from 'node:timers/promises';
+import { parentPort, workerData } from 'node:worker_threads';
+import { clockSince } from './clock.js';
+import { createDirectTransport } from './direct-transport.js';
+import type { FromThread, ThreadSetup, ToThread } from './messages.js';
+import { expectedRatePerS, type Part } from './parts.js';
+import { rehearse } from './rehearsal.js';
+import { createSender, type Sender } from './sender.js';
+import { createStock, type Stock } from './stock.js';
+
+/** A few requests compile the code. A heavy load is worth the many that get it optimised. */
+const REHEARSAL = { light: 8, heavy: 400, heavyFromRatePerS: 25 };
+/** A target that does not answer is for the load to find out about. */
+const MAX_OPEN_AHEAD_MS = 2000;
+
+const setup = workerData as ThreadSetup;
+const post = (message: FromThread): void => parentPort!.postMessage(message);
+const createTransport =
+  setup.transport === 'undici'
+    ? (await import('./undici-transport.js')).createUndiciTransport
+    : createDirectTransport;
+
+let current: { order: number; stock: Stock; sender: Sender } | null = null;
+let rehearsed = 0;
+
+async function prepare(part: Part): Promise<void> {
+  current?.sender.stop();
+  const order = part.order.id;
+  const want = (count: number): void => post({ order, type: 'want', count });
+  const stock = createStock(part, setup.spec, clockSince(setup.originNs), want);
+  const sender = createSender({
+    setup,
+    part,
+    createTransport,
+    nextRequest: () => stock.take(),
+    post: (result) => post({ order, ...result }),
+  });
+  current = { order, stock, sender };
+
+  const isHeavy = expectedRatePerS(part) >= REHEARSAL.heavyFromRatePerS;
+  const requests = isHeavy ? REHEARSAL.heavy : REHEARSAL.light;
+  if (requests > rehearsed) await rehearse({ setup, createTransport }, (rehearsed = requests));
+  await stock.filled;
+  await Promise.race([sender.openAhead(), sleep(MAX_OPEN_AHEAD_MS)]);
+  post({ order, type: 'ready' });
+}
+
+parentPort!.on('message', (message: ToThread) => {
+  if (message.type === 'prepare') return void prepare(message.part);
+  if (message.type === 'start') return current?.sender.start(message.startUs);
+  if (message.order !== current?.order) return;
+  if (message.type === 'requests') current.stock.add(message.requests);
+  else current.sender.stop();
+});

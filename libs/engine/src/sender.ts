@@ -1,0 +1,143 @@
+// Drives one part of one order on the real clock and real sockets.
+import { createResponseReader } from '@plimsoll/protocols';
+import { durationUs, isStreamed, US_PER_MS, US_PER_S } from '@plimsoll/spec';
+import { redact } from './access.js';
+import { clockSince } from './clock.js';
+import { demandOf } from './demand.js';
+import type { Finished, PreparedRequest, Rules } from './exchange.js';
+import type { Result, ThreadSetup } from './messages.js';
+import { expectedRatePerS, type Part, quotaOf, usersOf } from './parts.js';
+import { createPool, type Pool } from './pool.js';
+import { createSendLoop, type SendLoop } from './send-loop.js';
+import { createStallMeter } from './stalls.js';
+import { RUN_ID_HEADER, type Transport, type TransportOptions } from './transport.js';
+
+const TICK_MS = 1;
+const REPORT_EVERY_US = 200 * US_PER_MS;
+/** Copying records to the main thread holds up stamps, so it is done a few at a time. */
+const RECORDS_PER_MESSAGE = 32;
+/** A timer can be a millisecond late. Up to this rate, the last stretch is spun through instead. */
+const MAX_SPIN_RATE_PER_S = 100;
+const SPIN_US = 1.2 * US_PER_MS;
+/** Only connections that will be used this soon are opened ahead: servers close idle ones. */
+const OPEN_AHEAD_US = 2 * US_PER_S;
+
+export interface SenderOptions {
+  setup: ThreadSetup;
+  part: Part;
+  createTransport(options: TransportOptions): Transport;
+  nextRequest(): PreparedRequest | undefined;
+  post(result: Result): void;
+}
+
+export interface Sender {
+  openAhead(): Promise<void>;
+  start(startUs: number): void;
+  stop(): void;
+}
+
+export function rulesOf({ spec, target, access }: ThreadSetup, pool: Pool): Rules {
+  const { timeout, stall_timeout } = spec.target;
+  const { api } = target;
+  const streamed = isStreamed({ ...spec.target, api });
+  const keepText = spec.workload.tokenizer !== undefined;
+  const hide = (text: string): string => redact(access, text);
+  return {
+    pool,
+    createReader: (status, headers) =>
+      createResponseReader({ api, streamed, status, headers, keepText, redact: hide }),
+    redact: hide,
+    streamed,
+    timeoutUs: durationUs(timeout),
+    stallTimeoutUs: stall_timeout ? durationUs(stall_timeout) : Infinity,
+  };
+}
+
+function connectionsNeededSoon(part: Part): number {
+  const { load, staggerUs, quota } = part.order;
+  const soon =
+    'rate' in load
+      ? (expectedRatePerS(part) * Math.min(OPEN_AHEAD_US, 1.5 * part.answerUs)) / US_PER_S
+      : usersOf(part) * Math.min(1, OPEN_AHEAD_US / staggerUs);
+  return Math.min(Math.ceil(soon), part.maxInFlight, quota?.afterUs ? Infinity : quotaOf(part));
+}
+
+export function createSender(options: SenderOptions): Sender {
+  const { setup, part } = options;
+  const { runId, spec, access, originNs } = setup;
+  const nowUs = clockSince(originNs);
+  const headers = { ...access.headers, [RUN_ID_HEADER]: runId };
+  const transport = options.createTransport({ ...access, headers, nowUs, wake });
+  const pool = createPool(transport, nowUs);
+  const isLight = 'rate' in part.order.load && expectedRatePerS(part) <= MAX_SPIN_RATE_PER_S;
+  const finished: Finished[] = [];
+
+  let loop: SendLoop | null = null;
+  let stalls = createStallMeter(Infinity);
+  let ticker: NodeJS.Timeout | undefined;
+  let reportAtUs = 0;
+  let isAwake = false;
+
+  /** An immediate runs after the sockets were polled, so a turn judges by all that has arrived. */
+  function wake(): void {
+    if (isAwake) return;
+    isAwake = true;
+    setImmediate(turn);
+  }
+
+  function turn(): void {
+    transport.flush();
+    isAwake = false;
+    if (!loop) return;
+    const nextUs = loop.advance();
+    const atUs = nowUs();
+    stalls.onTurn(atUs);
+    if (loop.ending() || atUs >= reportAtUs) report(loop);
+    if (nextUs - atUs <= (isLight ? SPIN_US : 0)) wake();
+  }
+
+  function postFinished(): void {
+    if (finished.length > 0) options.post({ type: 'finished', finished: finished.splice(0) });
+  }
+
+  function report(running: SendLoop): void {
+    const progress = running.progress();
+    const ending = running.ending();
+    postFinished();
+    options.post({ type: 'report', report: { ...progress, stalls: stalls.take(), ending } });
+    // On the run's clock, so that all threads report together.
+    reportAtUs = (Math.floor(progress.atUs / REPORT_EVERY_US) + 1) * REPORT_EVERY_US;
+    pool.closeExpired(progress.atUs);
+    if (!ending) return;
+    loop = null;
+    clearInterval(ticker);
+    pool.close();
+  }
+
+  return {
+    openAhead: () => pool.openAhead(connectionsNeededSoon(part)),
+    start(startUs) {
+      loop = createSendLoop({
+        part,
+        startUs,
+        demand: demandOf(part, spec, startUs),
+        rules: rulesOf(setup, pool),
+        nowUs,
+        nextRequest: () => options.nextRequest(),
+        onFinished(one) {
+          if (finished.push(one) >= RECORDS_PER_MESSAGE) postFinished();
+        },
+      });
+      stalls = createStallMeter(Math.max(startUs, nowUs()));
+      ticker = setInterval(wake, TICK_MS);
+      wake();
+    },
+    stop() {
+      transport.flush();
+      stalls.onTurn(nowUs());
+      loop?.stop();
+      if (loop) report(loop);
+      else pool.close();
+    },
+  };
+}

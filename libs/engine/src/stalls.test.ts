@@ -1,0 +1,19 @@
+import { expect, test } from 'vitest';
+import { createStallMeter } from './stalls.js';
+
+function stallsOf(startUs: number, turnsUs: number[]) {
+  const meter = createStallMeter(startUs);
+  for (const atUs of turnsUs) meter.onTurn(atUs);
+  return meter.take();
+}
+
+test('a pause is one stall, counted from the start of the load', () => {
+  expect(stallsOf(50_000, [0, 2_000_000, 2_001_000, 2_003_000])).toEqual([
+    { atUs: 50_000, lengthUs: 1_950_000 },
+  ]);
+});
+
+test('a loop that is never idle is stalled for all its time', () => {
+  const lengthsUs = stallsOf(0, [30_000, 60_000, 90_000]).map((stall) => stall.lengthUs);
+  expect(lengthsUs).toEqual([30_000, 30_000, 30_000]);
+});

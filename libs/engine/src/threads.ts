@@ -1,0 +1,24 @@
+import { Worker } from 'node:worker_threads';
+import { messageOf, RunError } from '@plimsoll/spec';
+import { redact } from './access.js';
+import type { FromThread, ThreadSetup } from './messages.js';
+
+export interface ThreadEvents {
+  onMessage(message: FromThread): void;
+  onDeath(error: RunError): void;
+}
+
+export function startThread(file: URL, setup: ThreadSetup, events: ThreadEvents): Worker {
+  const die = (cause: string): void =>
+    events.onDeath(
+      new RunError({
+        code: 'thread_lost',
+        message: `A sending thread stopped: ${redact(setup.access, cause)}.`,
+        remedy: 'If it ran out of memory, give it more or lower the load. Otherwise report a bug.',
+      }),
+    );
+  return new Worker(file, { workerData: setup })
+    .on('message', (message: FromThread) => events.onMessage(message))
+    .on('error', (error) => die(messageOf(error)))
+    .on('exit', (code) => die(`it exited with code ${code}`));
+}
