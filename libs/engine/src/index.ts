@@ -1,3 +1,4 @@
 export * from './dispatcher.js';
 export * from './access.js';
 export * from './engine.js';
+export * from './preflight.js';

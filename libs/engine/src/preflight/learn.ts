@@ -1,0 +1,105 @@
+// What an answered request tells about the target.
+import { capInExtraBody } from '@plimsoll/protocols';
+import { isStreamed, meanLength, RunError, type TargetProfile } from '@plimsoll/spec';
+import { wordsFor } from '@plimsoll/workload';
+import type { Session } from './exchange.js';
+import { explainTooLong, isTooLong } from './explain-response.js';
+import type { Attempt } from './negotiate.js';
+import { answerOf, probe } from './probe.js';
+import {
+  answerUsFrom,
+  isBelievable,
+  needsSecondSample,
+  type Sample,
+  sizingFromOne,
+  sizingFromTwo,
+} from './sizing.js';
+
+type Answered = Extract<Attempt, { kind: 'answered' }>;
+
+/** The least cap that OpenAI's Responses API takes. */
+const SHORT_ANSWER_TOKENS = 16;
+/** A longer prompt that the server counts this far short of the estimate was cut. */
+const TRUNCATED_BELOW = 0.85;
+
+function learnLength(session: Session, { profile, probe, answer }: Answered): TargetProfile {
+  const { target, workload } = session.spec;
+  if (profile.capField === null) return profile;
+  const ownCap = capInExtraBody(profile.api, target);
+  if (ownCap) session.note(`extra_body sets ${ownCap.field}, which replaces output_tokens.`);
+  if (probe.overran) {
+    session.note(`The endpoint ignores ${profile.capField}, so answers run until it stops them.`);
+  }
+  if (answer.outcome === 'empty') session.note("The endpoint's first answer had no output.");
+
+  // A server that ignores `ignore_eos` says nothing, but its answer stops by itself.
+  const isCapped = /length|max_(output_)?tokens/.test(answer.finishReason ?? '');
+  const isShort = answer.tokenSource === 'usage' && answer.outputTokens < probe.outputTokens;
+  const forcedLength = profile.forcedLength && (isCapped || !isShort);
+  if (!forcedLength) {
+    session.note("This endpoint cannot force an answer's length, so answers may stop short.");
+  }
+  const outputTokens = ownCap ? probe.outputTokens : meanLength(workload.output_tokens);
+  const answerUs = answerUsFrom(answer, probe.outputTokens, outputTokens);
+  return { ...profile, forcedLength, answerUs };
+}
+
+/** Sends a prompt of about the asked size, to tell the template's tokens from the words'. */
+async function refine(
+  session: Session,
+  profile: TargetProfile,
+  { probe: earlier, answer: earlierAnswer }: Answered,
+  first: Sample,
+): Promise<TargetProfile> {
+  const { target, workload } = session.spec;
+  const promptTokens = meanLength(workload.prompt_tokens);
+  const mostTokens = isStreamed(target) ? SHORT_ANSWER_TOKENS : Infinity;
+  const words = wordsFor(Math.round(promptTokens), profile);
+  const outputTokens = Math.min(earlier.outputTokens, mostTokens);
+  const sent = await probe(session, profile, { words, outputTokens });
+  if (sent.response && isTooLong(sent.response)) throw new RunError(explainTooLong(sent.response));
+  const answer = answerOf(sent);
+  if (!answer?.inputTokens) return profile;
+
+  const waitedUs = (answer.events.atUs[0] ?? NaN) - (earlierAnswer.events.atUs[0] ?? NaN);
+  const timed = { ...profile, answerUs: profile.answerUs && profile.answerUs + (waitedUs || 0) };
+  const sizing = sizingFromTwo(first, { words, tokens: answer.inputTokens });
+  // A large template also makes the count fall short, but leaves each word its one token.
+  const isOneTokenAWord = sizing !== null && Math.abs(sizing.tokensPerWord - 1) < 0.02;
+  const isShort = words > first.words && answer.inputTokens < TRUNCATED_BELOW * promptTokens;
+  if (isShort && !isOneTokenAWord) {
+    session.note(
+      `The endpoint counted ${answer.inputTokens} tokens in a prompt of about ${promptTokens}, ` +
+        'so it probably cuts prompts to fit its context.',
+    );
+    return timed;
+  }
+  return { ...timed, ...sizing };
+}
+
+export async function learn(session: Session, answered: Answered): Promise<TargetProfile> {
+  const { workload } = session.spec;
+  const profile = learnLength(session, answered);
+  const { inputTokens } = answered.answer;
+  const sample = { words: answered.probe.words, tokens: inputTokens ?? 0 };
+  if (inputTokens === null) {
+    session.note(
+      `The endpoint gave no token counts, so ${
+        workload.tokenizer
+          ? "the tokenizer's are used"
+          : 'each word sent and each event received counts as one token. --tokenizer makes them exact'
+      }.`,
+    );
+    return profile;
+  }
+  if (!isBelievable(sample)) {
+    session.note(
+      `The endpoint counted ${inputTokens} tokens in a prompt of ${sample.words} words, ` +
+        'which cannot be right, so prompts are not sized by its count.',
+    );
+    return profile;
+  }
+  const sized = { ...profile, ...sizingFromOne(sample) };
+  const isRough = needsSecondSample(sample, meanLength(workload.prompt_tokens));
+  return isRough ? refine(session, sized, answered, sample) : sized;
+}
