@@ -1,0 +1,140 @@
+// The result in one sentence.
+import { formatDuration, formatPercent, ratioOf, US_PER_S } from '@plimsoll/spec';
+import type { Capacity } from '@plimsoll/sweep';
+import { counted, formatLevel, formatLoad, formatNumber, formatShare, NO_VALUE } from './format.js';
+import type { ObjectiveReport, StepReport } from './report.js';
+import { type Findings, keyStep, missedSlo } from './validity.js';
+
+export function formatValue(value: number | null, unit: ObjectiveReport['unit']): string {
+  if (value === null) return NO_VALUE;
+  return unit === 'ratio' ? formatShare(value) : `${formatNumber(value)} ${unit}`;
+}
+
+function atLoad({ load }: StepReport): string {
+  return load ? ` at ${formatLoad(load)}` : '';
+}
+
+function throughputOf({ throughput }: StepReport): string | null {
+  if (throughput.output_tokens_per_s)
+    return `${formatNumber(throughput.output_tokens_per_s)} output tokens/s`;
+  return throughput.requests_per_s ? `${formatNumber(throughput.requests_per_s)} requests/s` : null;
+}
+
+function missOf(step: StepReport): string {
+  const places = [['', step] as const, ...Object.entries(step.regions)];
+  for (const [region, { objectives }] of places) {
+    const miss = objectives.find(({ met }) => met === false);
+    if (!miss) continue;
+    const where = region ? `in ${region}, ` : '';
+    const found =
+      miss.observed === null
+        ? `${counted(miss.misses ?? 0, 'request')} of ${formatNumber(miss.samples)} failed or missed it`
+        : `${formatValue(miss.observed, miss.unit)} was measured`;
+    return `${where}against ${miss.objective}, ${found}`;
+  }
+  return 'the endpoint was overloaded';
+}
+
+function measurementOf(step: StepReport): string {
+  const { requests, ttft_ms, tpot_ms, e2e_ms } = step;
+  const tails = ttft_ms.count > 0 ? { TTFT: ttft_ms, TPOT: tpot_ms } : { E2E: e2e_ms };
+  const facts = [
+    throughputOf(step),
+    ...Object.entries(tails).map(
+      ([name, { count, p99 }]) => count > 0 && `${name} p99 ${formatNumber(p99)} ms`,
+    ),
+    requests.failed > 0 && `${formatNumber(requests.failed)} failed`,
+  ].filter(Boolean);
+  return `Measured ${counted(requests.total, 'request')}${atLoad(step)}: ${facts.join(', ') || 'no answers'}.`;
+}
+
+function confidenceOf({ scoring, log }: Findings, step: StepReport | undefined): string {
+  if (log.spec?.mode === 'mlperf') return "by MLPerf's early-stopping rule";
+  const hasConfidence = step?.objectives.some(({ basis }) => basis === 'confidence');
+  return hasConfidence
+    ? `with ${formatPercent(ratioOf(scoring.confidence))} confidence`
+    : 'as observed';
+}
+
+function runAnswer(findings: Findings): string {
+  const { scoring } = findings;
+  const steps = findings.steps.filter(({ verdict }) => verdict !== 'invalid');
+  const tokensPerS = (step: StepReport): number => step.throughput.output_tokens_per_s ?? 0;
+  const busiest = steps.reduce((a, b) => (tokensPerS(b) > tokensPerS(a) ? b : a));
+  if (scoring.slo.length === 0) {
+    const among = steps.length > 1 ? ` (the busiest of ${steps.length} steps)` : '';
+    return measurementOf(busiest).replace(':', `${among}:`);
+  }
+
+  const missed = steps.filter((step) => missedSlo(step, scoring));
+  if (missed[0]) {
+    const share = steps.length > 1 ? ` in ${missed.length} of ${steps.length} steps, first` : '';
+    return `The SLO was missed${share}${atLoad(missed[0])}: ${missOf(missed[0])}.`;
+  }
+  const where = steps.length > 1 ? ` in all ${steps.length} steps` : atLoad(busiest);
+  const unproven = steps.filter(({ verdict }) => verdict !== 'pass');
+  if (unproven.length === 0) return `The SLO holds${where}, ${confidenceOf(findings, busiest)}.`;
+  const moreS = Math.max(
+    ...unproven.flatMap((step) => step.objectives.map((each) => each.more_s ?? 0)),
+  );
+  const proof =
+    moreS > 0 ? `; a proof would take about ${formatDuration(moreS * US_PER_S)} more` : '';
+  return `The SLO was met${where}, but is not proven${proof}.`;
+}
+
+function curveAnswer({ steps }: Findings, capacity: Capacity): string {
+  const step = keyStep(steps, capacity);
+  if (capacity.knee === null) {
+    return 'No knee was found: more load still brought more throughput at the highest load measured.';
+  }
+  const throughput = step && throughputOf(step);
+  const knee = formatLevel(capacity.knee, capacity.over);
+  return `The knee is at ${knee}${throughput ? `, with ${throughput}` : ''}: more load adds latency and little throughput.`;
+}
+
+function sweepAnswer(findings: Findings, capacity: Capacity): string {
+  const { proven, estimate, failsAt, binding, proof, over } = capacity;
+  const level = (value: number): string => formatLevel(value, over);
+  const broken = binding ? `it misses ${binding}` : 'it fails';
+
+  if (proven !== null) {
+    const confidence = confidenceOf(findings, keyStep(findings.steps, capacity));
+    if (failsAt === null && (estimate === null || estimate <= proven)) {
+      return `The endpoint carries at least ${level(proven)} inside the SLO, ${confidence}; no load was shown to fail, so this is a lower bound.`;
+    }
+    const limit =
+      failsAt === null
+        ? `its limit is estimated at ${level(estimate ?? proven)}`
+        : `${broken} at ${level(failsAt)}`;
+    return `The endpoint carries ${level(proven)} inside the SLO, ${confidence}; ${limit}.`;
+  }
+  if (capacity.lowestMissed) {
+    return `No load met the SLO: ${broken} even at the lowest load tried.`;
+  }
+  if (estimate === null) return 'No load was proven, and too little was measured for an estimate.';
+  const cost = proof
+    ? `; proving ${level(proof.load)} would take about ${formatDuration(proof.moreUs)} more`
+    : '';
+  return `Estimated, not proven: the endpoint carries about ${level(estimate)} inside the SLO${cost}.`;
+}
+
+function plainAnswer(findings: Findings): string {
+  const { validity, capacity, scoring } = findings;
+  const [problem] = validity.problems;
+  if (problem) return `No valid result. ${problem.message}`;
+  if (!capacity) return runAnswer(findings);
+  return scoring.slo.length > 0 ? sweepAnswer(findings, capacity) : curveAnswer(findings, capacity);
+}
+
+const MODE_LABELS = {
+  standard: '',
+  mlperf: 'MLPerf-style, not an official result',
+  offline: 'Offline, not an official MLPerf result',
+};
+
+export function answerOf(findings: Findings): string {
+  const { target, spec } = findings.log;
+  const labels = [target?.simulated && 'Simulated', MODE_LABELS[spec?.mode ?? 'standard']];
+  const prefix = labels.filter(Boolean).map((label) => `[${label}] `);
+  return prefix.join('') + plainAnswer(findings);
+}

@@ -1,0 +1,38 @@
+// Numbers and loads as people read them.
+import { type Load, levelOf, printable } from '@plimsoll/spec';
+import type { CapacityReport, ErrorReport } from './report.js';
+
+export const NO_VALUE = '-';
+
+const WHOLE = new Intl.NumberFormat('en-US', { maximumFractionDigits: 0 });
+const THREE_DIGITS = new Intl.NumberFormat('en-US', { maximumSignificantDigits: 3 });
+const AS_GIVEN = new Intl.NumberFormat('en-US', { maximumSignificantDigits: 7 });
+
+export function formatNumber(value: number | null | undefined): string {
+  if (value === null || value === undefined) return NO_VALUE;
+  return (Math.abs(value) >= 100 ? WHOLE : THREE_DIGITS).format(value);
+}
+
+export function formatShare(ratio: number | null): string {
+  if (ratio === null) return NO_VALUE;
+  // Rounding must not turn "nearly all" into "all".
+  const percent = ratio > 0.99 ? Math.floor(ratio * 1e4 + 1e-6) / 100 : formatNumber(ratio * 100);
+  return `${percent}%`;
+}
+
+export function counted(count: number, noun: string): string {
+  return `${AS_GIVEN.format(count)} ${noun}${count === 1 ? '' : 's'}`;
+}
+
+export function formatLevel(level: number, over: CapacityReport['over']): string {
+  return over === 'rate' ? `${counted(level, 'request')}/s` : counted(level, 'concurrent request');
+}
+
+export function formatLoad(load: Load): string {
+  return formatLevel(levelOf(load), 'rate' in load ? 'rate' : 'concurrency');
+}
+
+export function formatError({ outcome, http_status, message }: ErrorReport): string {
+  const status = http_status !== null && outcome === 'http_error' ? ` ${http_status}` : '';
+  return printable(`${outcome}${status}${message ? `: ${message}` : ''}`);
+}

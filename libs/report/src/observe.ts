@@ -1,0 +1,140 @@
+// What a step's batches show beside its latencies: errors, token counts, waits and symptoms.
+import {
+  addValue,
+  type Batch,
+  byKey,
+  createTally,
+  type Fold,
+  isFailed,
+  type Phase,
+  phaseOf,
+  PHASES,
+  type RequestRecord,
+  type StepLog,
+  type Tally,
+  TOKEN_SOURCES,
+  type TokenSource,
+} from '@plimsoll/metrics';
+import { isBuffered, isCacheHit, isPromptCut } from './symptoms.js';
+
+export interface Sum {
+  count: number;
+  total: number;
+}
+
+export interface ErrorGroup {
+  count: number;
+  first: RequestRecord;
+}
+
+const SUMMED = ['inputTokens', 'outputTokens', 'reasoningTokens', 'cachedTokens'] as const;
+
+export interface Observations {
+  phases: Record<Phase, number>;
+  /** Of every phase. */
+  resends: number;
+  scrapeError: string | null;
+  /** Some batch is missing: a share's sequence has a hole, or lacks its end. */
+  hasHoles: boolean;
+  /** Of measured requests, or of all where the step ended before any was measured. */
+  errors: ErrorGroup[];
+  longestRetryAfterUs: number | null;
+  /** Of measured requests. */
+  queuedUs: Tally;
+  connectUs: Tally;
+  /** Of measured `ok` requests. */
+  tokens: Record<(typeof SUMMED)[number], Sum>;
+  tokenSources: Record<TokenSource, number>;
+  capped: { count: number; askedTokens: number; gotTokens: number };
+  buffered: number;
+  promptsCut: number;
+  cacheHits: number;
+}
+
+function addError(groups: Map<string, ErrorGroup>, record: RequestRecord): void {
+  const key = `${record.outcome} ${record.httpStatus}`;
+  const group = groups.get(key) ?? { count: 0, first: record };
+  groups.set(key, group);
+  group.count++;
+  if (record.dueUs < group.first.dueUs) group.first = record;
+}
+
+function addAnswer(seen: Observations, record: RequestRecord): void {
+  for (const name of SUMMED) {
+    const tokens = record[name];
+    if (tokens === null) continue;
+    seen.tokens[name].count++;
+    seen.tokens[name].total += tokens;
+  }
+  seen.tokenSources[record.tokenSource]++;
+  if (record.askedOutputTokens && record.outputTokens > 0) {
+    seen.capped.count++;
+    seen.capped.askedTokens += record.askedOutputTokens;
+    seen.capped.gotTokens += record.outputTokens;
+  }
+  if (isBuffered(record)) seen.buffered++;
+  if (isPromptCut(record)) seen.promptsCut++;
+  if (isCacheHit(record)) seen.cacheHits++;
+}
+
+export function observeStep(step: StepLog): Fold<Observations> {
+  const seen: Observations = {
+    phases: byKey(PHASES, () => 0),
+    resends: 0,
+    scrapeError: null,
+    hasHoles: false,
+    errors: [],
+    longestRetryAfterUs: null,
+    queuedUs: createTally(),
+    connectUs: createTally(),
+    tokens: byKey(SUMMED, () => ({ count: 0, total: 0 })),
+    tokenSources: byKey(TOKEN_SOURCES, () => 0),
+    capped: { count: 0, askedTokens: 0, gotTokens: 0 },
+    buffered: 0,
+    promptsCut: 0,
+    cacheHits: 0,
+  };
+  const measuredErrors = new Map<string, ErrorGroup>();
+  const otherErrors = new Map<string, ErrorGroup>();
+  const nextSequence = new Map<number, number>();
+  let sharesEnded = 0;
+
+  function addRecord(record: RequestRecord): void {
+    const phase = phaseOf(record, step);
+    seen.phases[phase]++;
+    seen.resends += record.resends;
+    if (isFailed(record.outcome))
+      addError(phase === 'steady' ? measuredErrors : otherErrors, record);
+    if (record.retryAfterUs !== null) {
+      seen.longestRetryAfterUs = Math.max(seen.longestRetryAfterUs ?? 0, record.retryAfterUs);
+    }
+    if (phase !== 'steady') return;
+    if (record.queuedUs > 0) addValue(seen.queuedUs, record.queuedUs);
+    if (record.connectUs !== null) addValue(seen.connectUs, record.connectUs);
+    if (record.outcome === 'ok') addAnswer(seen, record);
+  }
+
+  function followSequence({ share, sequence, last }: Batch): void {
+    if (sequence !== (nextSequence.get(share) ?? 0)) seen.hasHoles = true;
+    nextSequence.set(share, sequence + 1);
+    if (last) sharesEnded++;
+  }
+
+  return {
+    add(batch) {
+      if (batch.order === step.order) followSequence(batch);
+      batch.records.forEach(addRecord);
+      for (const { error } of batch.serverSamples) seen.scrapeError ??= error;
+    },
+    finish() {
+      const groups = seen.phases.steady > 0 ? measuredErrors : otherErrors;
+      return {
+        ...seen,
+        hasHoles: seen.hasHoles || sharesEnded < step.shares,
+        errors: [...groups.values()].sort(
+          (a, b) => b.count - a.count || a.first.dueUs - b.first.dueUs,
+        ),
+      };
+    },
+  };
+}

@@ -1,0 +1,110 @@
+// The tables of the text summary.
+import { formatDuration, levelOf, US_PER_S } from '@plimsoll/spec';
+import { formatValue } from './answer.js';
+import { formatNumber, formatShare, NO_VALUE } from './format.js';
+import type { Distribution, Figures, ObjectiveReport, Report, StepReport } from './report.js';
+import { type Column, renderTable } from './table.js';
+
+const LABELS = {
+  ttft_ms: 'TTFT ms',
+  ttfa_ms: 'TTFA ms',
+  tpot_ms: 'TPOT ms',
+  itl_ms: 'ITL ms',
+  max_itl_ms: 'Max ITL ms',
+  e2e_ms: 'E2E ms',
+  user_tps: 'User tokens/s',
+} as const;
+type MetricKey = keyof typeof LABELS;
+
+function figureColumns(report: Report): Column<Figures>[] {
+  const percentile = (key: MetricKey, name: 'p50' | 'p99'): Column<Figures> => ({
+    title: [LABELS[key], name],
+    cell: (row) => formatNumber(row[key][name]),
+  });
+  const isStreamed = report.steps.some(({ ttft_ms }) => ttft_ms.count > 0);
+  const latencies = isStreamed
+    ? [percentile('ttft_ms', 'p50'), percentile('ttft_ms', 'p99'), percentile('tpot_ms', 'p99')]
+    : [percentile('e2e_ms', 'p50'), percentile('e2e_ms', 'p99')];
+  const hasVerdicts = report.steps.some(({ verdict }) => verdict !== null);
+  const judged: Column<Figures>[] = [
+    { title: ['Good'], cell: (row) => formatShare(row.goodput.ratio) },
+    { title: ['Verdict'], cell: (row) => row.verdict ?? NO_VALUE, isText: true },
+  ];
+  return [
+    { title: ['Requests'], cell: (row) => formatNumber(row.requests.total) },
+    { title: ['Failed'], cell: (row) => formatNumber(row.requests.failed) },
+    { title: ['Req/s'], cell: (row) => formatNumber(row.throughput.requests_per_s) },
+    { title: ['Output', 'tok/s'], cell: (row) => formatNumber(row.throughput.output_tokens_per_s) },
+    ...latencies,
+    ...(hasVerdicts ? judged : []),
+  ];
+}
+
+export function stepsTable(report: Report): string[] {
+  const { steps, capacity } = report;
+  const level = ({ load }: StepReport): number => (load ? levelOf(load) : NaN);
+  const isOverRate = steps.some(({ load }) => load && 'rate' in load);
+  const columns: Column<StepReport>[] = [
+    { title: ['Step'], cell: ({ index }) => `${index === capacity?.step ? '> ' : ''}${index}` },
+    { title: [isOverRate ? 'Rate' : 'Users'], cell: (step) => String(level(step) || NO_VALUE) },
+    ...figureColumns(report),
+  ];
+  // A sweep jumps about, and its curve reads best in the order of the load.
+  return renderTable(columns, capacity ? steps.toSorted((a, b) => level(a) - level(b)) : steps);
+}
+
+export function regionsTable(report: Report, step: StepReport): string[] {
+  const rows = Object.entries(step.regions).map(([name, figures]) => ({ name, ...figures }));
+  return renderTable<(typeof rows)[number]>(
+    [{ title: ['Region'], cell: ({ name }) => name, isText: true }, ...figureColumns(report)],
+    rows,
+  );
+}
+
+export function distributionsTable(step: StepReport): string[] {
+  const isShown = (key: MetricKey): boolean =>
+    step[key].count > 0 && (key !== 'ttfa_ms' || step.ttfa_ms.mean !== step.ttft_ms.mean);
+  const rows = (Object.keys(LABELS) as MetricKey[]).filter(isShown);
+  if (rows.length === 0) return [];
+  const statistics = Object.keys(step.e2e_ms) as (keyof Distribution)[];
+  return renderTable<MetricKey>(
+    [
+      { title: [''], cell: (key) => LABELS[key], isText: true },
+      ...statistics.map((name) => ({
+        title: [name],
+        cell: (key: MetricKey) => formatNumber(step[key][name]),
+      })),
+    ],
+    rows,
+  );
+}
+
+function intervalOf({ interval, unit, basis }: ObjectiveReport): string {
+  if (!interval) return basis === 'observed' ? 'as observed' : NO_VALUE;
+  const { low, high } = interval;
+  if (low === null) return high === null ? 'unbounded' : `at most ${formatValue(high, unit)}`;
+  if (high === null) return `at least ${formatValue(low, unit)}`;
+  return `${formatValue(low, unit)} to ${formatValue(high, unit)}`;
+}
+
+function verdictOf({ verdict, met, more_s }: ObjectiveReport): string {
+  if (verdict !== 'inconclusive' || met === null) return verdict;
+  if (!met) return 'inconclusive: missed, but perhaps by chance';
+  const more = more_s === null ? '' : `, needs about ${formatDuration(more_s * US_PER_S)} more`;
+  return `inconclusive: met${more}`;
+}
+
+export function objectivesTable({ objectives }: StepReport): string[] {
+  if (objectives.length === 0) return [];
+  const observed = ({ observed: value, met, unit }: ObjectiveReport): string =>
+    value === null && met === false ? 'no answer' : formatValue(value, unit);
+  return renderTable<ObjectiveReport>(
+    [
+      { title: ['Objective'], cell: (row) => row.objective, isText: true },
+      { title: ['Observed'], cell: observed },
+      { title: ['Interval'], cell: intervalOf, isText: true },
+      { title: ['Verdict'], cell: verdictOf, isText: true },
+    ],
+    objectives,
+  );
+}

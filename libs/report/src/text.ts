@@ -1,0 +1,156 @@
+// The summary for a terminal: the answer, the steps, then the step that matters most.
+import { formatDuration, printable, type Problem, US_PER_S } from '@plimsoll/spec';
+import {
+  counted,
+  formatError,
+  formatLevel,
+  formatLoad,
+  formatNumber,
+  formatShare,
+} from './format.js';
+import type { Report, StepReport } from './report.js';
+import { distributionsTable, objectivesTable, regionsTable, stepsTable } from './text-tables.js';
+import { keyStep } from './validity.js';
+
+type Fact = [label: string, value: string | false | null];
+
+const MAX_ERROR_LINES = 5;
+
+function factLines(facts: Fact[]): string[] {
+  return facts.flatMap(([label, value]) => (value ? `${label.padEnd(12)}${value}` : []));
+}
+
+/** Joins the figures that are known, each followed by its words. */
+function known(...figures: [value: number | null, words: string][]): string {
+  const parts = figures.flatMap(([value, words]) =>
+    value === null ? [] : `${formatNumber(value)} ${words}`,
+  );
+  return parts.join(', ');
+}
+
+function capacityLines({ capacity, slo }: Report): string[] {
+  if (!capacity || slo.length === 0) return [];
+  const level = (value: number | null): string | null =>
+    value === null ? null : formatLevel(value, capacity.over);
+  return factLines([
+    ['Proven', level(capacity.proven) ?? 'nothing'],
+    ['Estimate', level(capacity.estimate)],
+    ['Fails at', level(capacity.fails_at)],
+    ['Bound by', capacity.binding],
+  ]);
+}
+
+function headingOf({ capacity, slo }: Report, step: StepReport): string {
+  const role = slo.length > 0 ? 'Operating point' : 'Knee';
+  const name = capacity ? `${role}: step ${step.index}` : `Step ${step.index}`;
+  const load = step.load ? `, ${formatLoad(step.load)}` : '';
+  const lengthS = step.window?.length_s;
+  return `${name}${load}${lengthS ? `, measured for ${formatDuration(lengthS * US_PER_S)}` : ''}`;
+}
+
+function stepLines(report: Report, step: StepReport): string[] {
+  const { throughput, goodput, deadline, tokens, cost, generator, in_flight, requests } = step;
+  const hasWindow = Boolean(step.window?.length_s);
+  const facts = factLines([
+    [
+      'Throughput',
+      known(
+        [throughput.requests_per_s, 'requests/s'],
+        [throughput.output_tokens_per_s, 'output tokens/s'],
+        [throughput.output_tokens_per_s_per_gpu, 'of them per GPU'],
+        [throughput.input_tokens_per_s, 'input tokens/s'],
+      ),
+    ],
+    [
+      'Goodput',
+      report.slo.length > 0 &&
+        goodput.ratio !== null &&
+        [`${formatShare(goodput.ratio)} of requests`, known([goodput.requests_per_s, 'a second'])]
+          .filter(Boolean)
+          .join(', '),
+    ],
+    ['In flight', hasWindow && known([in_flight.mean, 'on average'], [in_flight.max, 'at most'])],
+    [
+      'Cancelled',
+      requests.cancelled > 0 &&
+        `${counted(requests.cancelled, 'measured request')}, unfinished when the step was stopped`,
+    ],
+    [
+      'Tokens',
+      known(
+        [tokens.input_mean, 'in'],
+        [tokens.cached_mean || null, 'of them cached'],
+        [tokens.output_mean, 'out'],
+        [tokens.reasoning_mean || null, 'of them reasoning'],
+      ),
+    ],
+    [
+      'Late gaps',
+      deadline.miss_ratio !== null && `${formatShare(deadline.miss_ratio)} over ${deadline.ms} ms`,
+    ],
+    [
+      'Cost',
+      known(
+        [cost.per_million_output_tokens, 'per million output tokens'],
+        [cost.per_million_good_output_tokens, 'per million good ones'],
+      ),
+    ],
+    [
+      'Generator',
+      report.kind !== 'records' &&
+        known(
+          [generator.offered_per_s, 'requests/s offered'],
+          [generator.sent_per_s, 'sent'],
+          [generator.send_lag_p99_ms, 'ms send lag at p99'],
+          [generator.loop_delay_p99_ms, 'ms loop delay at p99'],
+        ),
+    ],
+  ]);
+  return [headingOf(report, step), ...facts];
+}
+
+function errorLines({ steps }: Report): string[] {
+  const errors = steps.flatMap((step) => step.errors.map((error) => ({ step, error })));
+  return errors
+    .sort((a, b) => b.error.count - a.error.count)
+    .slice(0, MAX_ERROR_LINES)
+    .map(
+      ({ step, error }) =>
+        `Step ${step.index}: ${counted(error.count, 'request')} ended in ${formatError(error)}`,
+    );
+}
+
+function problemLines(label: string, problems: Problem[]): string[] {
+  return problems.map(({ code, message, remedy }) => `${label} (${code}): ${message} ${remedy}`);
+}
+
+export function renderText(report: Report): string {
+  const { steps, capacity, validity } = report;
+  const key = keyStep(steps, capacity);
+  // A run of several loads gets the objectives of each, since any of them can decide its result.
+  const others = capacity ? [] : steps.filter((step) => step !== key && step.objectives.length > 0);
+  const paragraphs = [
+    [report.answer],
+    steps.length > 0 ? stepsTable(report) : [],
+    capacityLines(report),
+    ...others.map((step) => [headingOf(report, step), ...objectivesTable(step)]),
+    ...(key
+      ? [
+          stepLines(report, key),
+          distributionsTable(key),
+          objectivesTable(key),
+          Object.keys(key.regions).length > 1 ? regionsTable(report, key) : [],
+        ]
+      : []),
+    errorLines(report),
+    [
+      ...problemLines('Problem', validity.problems),
+      ...problemLines('Warning', validity.warnings),
+      ...problemLines('Note', capacity?.notes ?? []),
+    ],
+  ];
+  return paragraphs
+    .filter((lines) => lines.length > 0)
+    .map((lines) => `${lines.map(printable).join('\n')}\n`)
+    .join('\n');
+}
