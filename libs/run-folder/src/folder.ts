@@ -1,0 +1,117 @@
+// A run on disk. docs/formats.md describes the files.
+import {
+  accessSync,
+  appendFileSync,
+  constants,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  rmdirSync,
+  rmSync,
+  renameSync,
+  writeFileSync,
+} from 'node:fs';
+import { join } from 'node:path';
+import {
+  type Batch,
+  decodeBatch,
+  encodeBatch,
+  parseRunLog,
+  type RunStore,
+  type StoredRun,
+} from '@plimsoll/metrics';
+import type { Report } from '@plimsoll/report';
+import { InputError, messageOf, printable } from '@plimsoll/spec';
+import { frameOf, readFrames } from './frames.js';
+import { fileError } from './text-file.js';
+
+const LOG_FILE = 'run.json';
+const REPORT_FILE = 'report.json';
+
+export interface RunFolder extends RunStore {
+  saveReport(report: Report): void;
+}
+
+function stepFile(folder: string, step: number): string {
+  return join(folder, `step-${String(step).padStart(4, '0')}.batches`);
+}
+
+/** By way of a new name, so that a kill never leaves half a file. */
+function saveJson(path: string, value: unknown): void {
+  writeFileSync(`${path}.new`, `${JSON.stringify(value, null, 2)}\n`);
+  renameSync(`${path}.new`, path);
+}
+
+function damaged(path: string, error: unknown): InputError {
+  const message = `${path} cannot be read: ${messageOf(error)}. If it is a copy, copy it again.`;
+  return new InputError(printable(message));
+}
+
+async function* readStep(folder: string, step: number): AsyncGenerator<Batch> {
+  const path = stepFile(folder, step);
+  // A step is logged before its first batch. The report says so if any should have been there.
+  if (!existsSync(path)) return;
+  try {
+    for await (const payload of readFrames(path)) yield decodeBatch(payload);
+  } catch (error) {
+    throw damaged(path, error);
+  }
+}
+
+export function openRunFolder(folder: string): StoredRun {
+  const path = join(folder, LOG_FILE);
+  if (!existsSync(path)) {
+    const message = `${folder} is not a run folder: it has no ${LOG_FILE}. Name the folder that a run printed.`;
+    throw new InputError(printable(message));
+  }
+  try {
+    const log = parseRunLog(JSON.parse(readFileSync(path, 'utf8')));
+    return { log, readBatches: (step) => readStep(folder, step) };
+  } catch (error) {
+    throw error instanceof InputError ? error : damaged(path, error);
+  }
+}
+
+/**
+ * Writes into a folder that exists. Writes are synchronous, which keeps them in order and costs
+ * nothing that matters: the threads that stamp times never come here.
+ */
+export function storeIn(folder: string): RunFolder {
+  return {
+    saveLog: (log) => Promise.resolve(saveJson(join(folder, LOG_FILE), log)),
+    addBatch: (batch) =>
+      Promise.resolve(appendFileSync(stepFile(folder, batch.step), frameOf(encodeBatch(batch)))),
+    readBatches: (step) => readStep(folder, step),
+    saveReport: (report) => saveJson(join(folder, REPORT_FILE), report),
+  };
+}
+
+/** Makes a folder for a new run, and never one that would cost an earlier run its records. */
+export function createRunFolder(folder: string): RunFolder {
+  if (existsSync(stepFile(folder, 0))) {
+    const message = `${folder} already holds a run. Name another folder with --out, or remove that one.`;
+    throw new InputError(printable(message));
+  }
+  try {
+    mkdirSync(folder, { recursive: true });
+    accessSync(folder, constants.W_OK);
+  } catch (error) {
+    throw fileError(folder, error);
+  }
+  return storeIn(folder);
+}
+
+export async function copyRun(from: StoredRun, to: RunStore): Promise<void> {
+  for (const { index } of from.log.steps) {
+    for await (const batch of from.readBatches(index)) await to.addBatch(batch);
+  }
+  await to.saveLog(from.log);
+}
+
+/** A run that was refused before it sent anything leaves nothing behind. */
+export function discardIfUnused(folder: string): void {
+  if (existsSync(stepFile(folder, 0))) return;
+  rmSync(join(folder, LOG_FILE), { force: true });
+  if (readdirSync(folder).length === 0) rmdirSync(folder);
+}

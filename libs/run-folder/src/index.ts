@@ -1,0 +1,10 @@
+export {
+  copyRun,
+  createRunFolder,
+  discardIfUnused,
+  openRunFolder,
+  type RunFolder,
+  storeIn,
+} from './folder.js';
+export * from './open.js';
+export { readText } from './text-file.js';
