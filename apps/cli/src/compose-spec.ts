@@ -1,0 +1,84 @@
+// One spec from a file and the flags that override it.
+import { InputError, isSection, type Mistake, parseSpec, quote, type Spec } from '@plimsoll/spec';
+import type { GivenFlag } from './flags.js';
+import type { SpecFile } from './spec-file.js';
+
+export type Draft = Record<string, unknown>;
+
+/** The section that holds a dotted key, made if need be, and the key's name in it. */
+function locate(draft: Draft, key: string): [Draft, string] {
+  const names = key.split('.');
+  const last = names.pop() ?? key;
+  let section = draft;
+  for (const name of names) {
+    const child = (section[name] ??= {});
+    // Something else stands there. The schema will say what is wrong with it.
+    if (!isSection(child)) return [{}, last];
+    section = child;
+  }
+  return [section, last];
+}
+
+export function getKey(draft: Draft, key: string): unknown {
+  const [section, name] = locate(draft, key);
+  return section[name];
+}
+
+export function setKey(draft: Draft, key: string, value: unknown): void {
+  const [section, name] = locate(draft, key);
+  if (value === undefined) delete section[name];
+  else section[name] = value;
+}
+
+function entryOf(text: string, { flag, name }: GivenFlag): [string, unknown] {
+  const at = text.search(flag.repeat === 'labels' ? /=/ : /[:=]/);
+  if (at < 1) {
+    // A header is not quoted back, since it may hold a key.
+    const what = flag.repeat === 'labels' ? quote(text) : 'this';
+    throw new InputError(`${name}: ${what} has no name and value. Write it as ${flag.usage}.`);
+  }
+  const value = text.slice(at + 1).trim();
+  return [text.slice(0, at).trim(), flag.repeat === 'env-headers' ? { env: value } : value];
+}
+
+function mergedMap(earlier: unknown, given: GivenFlag): Draft {
+  const added = (given.value as string[]).map((text) => entryOf(text, given));
+  // A header's name has no case, so a flag replaces any spelling of it.
+  const isReplaced = (name: string): boolean =>
+    given.flag.repeat !== 'labels' &&
+    added.some(([other]) => other.toLowerCase() === name.toLowerCase());
+  const kept = Object.entries(isSection(earlier) ? earlier : {}).filter(
+    ([name]) => !isReplaced(name),
+  );
+  return Object.fromEntries([...kept, ...added]);
+}
+
+export function applyFlags(draft: Draft, flags: GivenFlag[]): void {
+  for (const { flag } of flags) if (flag.displaces) setKey(draft, flag.displaces, undefined);
+  for (const given of flags) {
+    const { key, repeat } = given.flag;
+    const isMap = repeat !== undefined && repeat !== 'list';
+    setKey(draft, key, isMap ? mergedMap(getKey(draft, key), given) : given.value);
+  }
+}
+
+/** Adds where each mistake was typed: the flag, or the file's line. */
+export function placeMistakes(error: unknown, flags: GivenFlag[], file?: SpecFile): unknown {
+  if (!(error instanceof InputError)) return error;
+  function place({ key, message }: Mistake): Mistake {
+    const given = flags.find(({ flag }) => `${key}.`.startsWith(`${flag.key}.`));
+    if (given) return { key: `${given.name} (${key})`, message };
+    const line = file?.placeOf(key);
+    if (line) return { key: `${line}: ${key}`, message };
+    return { key: key === 'target.url' ? '--url (target.url)' : key, message };
+  }
+  return new InputError(error.mistakes.map(place));
+}
+
+export function checkDraft(draft: Draft, flags: GivenFlag[], file?: SpecFile): Spec {
+  try {
+    return parseSpec(draft);
+  } catch (error) {
+    throw placeMistakes(error, flags, file);
+  }
+}

@@ -1,0 +1,188 @@
+// The flags that set spec keys. Values stay text here: the spec's schema reads and checks them all.
+import { type Command, Option } from 'commander';
+
+export interface SpecFlag {
+  usage: string;
+  /** The dotted spec key that it overrides. */
+  key: string;
+  help: string;
+  /** `list`: each use adds an item. `headers`, `env-headers` and `labels`: each adds to a map. */
+  repeat?: 'list' | 'headers' | 'env-headers' | 'labels';
+  /** A key of a spec file that cannot stand beside it, and so gives way. */
+  displaces?: string;
+  /** Its value when it is given without one. */
+  preset?: string;
+}
+
+export type FlagValues = Record<string, string | string[] | boolean | undefined>;
+
+const flag = (usage: string, key: string, help: string, more?: Partial<SpecFlag>): SpecFlag => ({
+  usage,
+  key,
+  help,
+  ...more,
+});
+
+const TARGET_FLAGS = [
+  flag('--url <url>', 'target.url', 'the endpoint, with or without /v1 or the full route'),
+  flag(
+    '--api <name>',
+    'target.api',
+    'chat (default), completions, responses, messages, ollama or embeddings',
+  ),
+  flag('--model <name>', 'target.model', 'default: the one model that the endpoint lists'),
+  flag(
+    '--api-key-env <variable>',
+    'target.api_key_env',
+    'the environment variable that holds the key',
+  ),
+  flag('--header <name: value>', 'target.headers', 'add a header (repeatable)', {
+    repeat: 'headers',
+  }),
+  flag(
+    '--header-env <name=variable>',
+    'target.headers',
+    'add a header from the environment (repeatable)',
+    { repeat: 'env-headers' },
+  ),
+  flag('--extra-body <json>', 'target.extra_body', 'fields to add to every request'),
+  flag('--no-stream', 'target.stream', 'ask for whole answers, which gives E2E only'),
+  flag('--timeout <time>', 'target.timeout', 'the deadline for a whole request (default 10m)'),
+  flag(
+    '--stall-timeout <time>',
+    'target.stall_timeout',
+    'give a request up after this long with no output',
+  ),
+  flag(
+    '--wait-ready [time]',
+    'target.wait_ready',
+    'wait for a model that is loading (10m if no time is given)',
+    { preset: '10m' },
+  ),
+  flag('--no-preflight', 'target.preflight', 'with --model: send nothing but the load'),
+  flag('--ca-cert <file>', 'target.tls.ca', 'trust this CA (PEM)'),
+  flag('--client-cert <file>', 'target.tls.cert', 'present this client certificate (PEM)'),
+  flag('--client-key <file>', 'target.tls.key', "the client certificate's key (PEM)"),
+  flag(
+    '--metrics-url <url>',
+    'target.metrics_urls',
+    "the server's Prometheus page, for queue_depth (repeatable)",
+    { repeat: 'list' },
+  ),
+];
+
+const LOAD_FLAGS = [
+  flag(
+    '--prompt-tokens <length>',
+    'workload.prompt_tokens',
+    '1000 (default), 500-2000 or mean=1000,stddev=200',
+  ),
+  flag('--output-tokens <length>', 'workload.output_tokens', 'likewise (default 200)'),
+  flag(
+    '--tokenizer <name>',
+    'workload.tokenizer',
+    'a tokenizer.json, its folder, or an OpenAI encoding',
+  ),
+  flag('--rate <list>', 'load.rate', 'requests a second, open loop, such as 10 or 5,10,20', {
+    displaces: 'load.concurrency',
+  }),
+  flag(
+    '--concurrency <list>',
+    'load.concurrency',
+    'users, closed loop, such as 1 (default) or 1,4,16',
+    { displaces: 'load.rate' },
+  ),
+  flag('--arrival <kind>', 'load.arrival', 'poisson (default) or constant'),
+  flag('--duration <time>', 'load.duration', 'how long to measure each step', {
+    displaces: 'load.requests',
+  }),
+  flag('--requests <count>', 'load.requests', 'send exactly this many at each load', {
+    displaces: 'load.duration',
+  }),
+  flag('--warmup <time>', 'load.warmup', 'default: until the endpoint is steady; 0 for none'),
+  flag(
+    '--max-in-flight <count>',
+    'load.max_in_flight',
+    'cap the open requests; the wait counts as latency',
+  ),
+  flag(
+    '--max-lag <time>',
+    'load.max_lag',
+    "the generator's own delay, at p99, past which a step is invalid",
+  ),
+  flag('--mode <name>', 'mode', 'standard (default), mlperf or offline'),
+  flag('--regions <name=workers,...>', 'regions', 'with --server: such as us-east=2,eu-west=1'),
+  flag('--seed <number>', 'seed', 'fixes lengths and arrivals'),
+  flag('--abort-if <rule>', 'abort_if', 'such as "errors > 20%" (repeatable)', { repeat: 'list' }),
+  flag('--max-time <time>', 'max_time', 'end the whole run after this long'),
+];
+
+export const SCORING_FLAGS = [
+  flag('--slo <objective>', 'slo', 'such as "ttft p99 <= 450ms", or a preset (repeatable)', {
+    repeat: 'list',
+  }),
+  flag(
+    '--deadline <time>',
+    'deadline',
+    'a gap between tokens that is longer is late (default 50ms)',
+  ),
+  flag('--confidence <percent>', 'confidence', 'of verdicts and of the answer (default 95%)'),
+  flag('--require-proof', 'require_proof', 'exit 4 if the SLO was met but not proven'),
+  flag('--gpus <count>', 'deployment.gpus', 'GPUs behind the endpoint'),
+  flag('--cost-per-hour <amount>', 'deployment.cost_per_hour', 'what all of them cost'),
+];
+
+export const RUN_FLAGS = {
+  'Target:': TARGET_FLAGS,
+  'Load:': LOAD_FLAGS,
+  'Scoring:': [
+    ...SCORING_FLAGS,
+    flag(
+      '--require-all-regions',
+      'require_all_regions',
+      'each region must meet the SLO, not only the pool',
+    ),
+  ],
+  'Naming:': [
+    flag('--name <text>', 'name', "the run's name"),
+    flag('--label <name=value>', 'labels', 'kept with the run (repeatable)', { repeat: 'labels' }),
+  ],
+};
+
+export const SWEEP_FLAGS = [
+  flag('--over <load>', 'sweep.over', 'concurrency (default) or rate'),
+  flag('--min <load>', 'sweep.min', 'the lowest load to try'),
+  flag('--max <load>', 'sweep.max', 'the highest load to try'),
+  flag('--budget <time>', 'sweep.budget', "default: 15m or 150 answers' time, whichever is longer"),
+];
+
+export function collect(value: string, earlier: string[] = []): string[] {
+  return [...earlier, value];
+}
+
+function optionOf({ usage, help, repeat, preset }: SpecFlag): Option {
+  const option = new Option(usage, help);
+  if (preset) option.preset(preset);
+  return repeat ? option.argParser(collect) : option;
+}
+
+export function addFlags(command: Command, group: string, flags: SpecFlag[]): void {
+  for (const each of flags) command.addOption(optionOf(each).helpGroup(group));
+}
+
+export interface GivenFlag {
+  flag: SpecFlag;
+  name: string;
+  value: string | string[] | boolean;
+}
+
+/** Those of `flags` that were typed. */
+export function givenFlags(flags: SpecFlag[], values: FlagValues): GivenFlag[] {
+  return flags.flatMap((each) => {
+    const option = optionOf(each);
+    const value = values[option.attributeName()];
+    // Commander sets a `--no-` flag to true when it is absent.
+    if (value === undefined || (option.negate && value === true)) return [];
+    return { flag: each, name: option.long ?? each.usage, value };
+  });
+}

@@ -1,0 +1,80 @@
+import { readText } from '@plimsoll/run-folder';
+import { InputError, isSection, messageOf, printable } from '@plimsoll/spec';
+import { type Document, isMap, isScalar, LineCounter, parseDocument, type YAMLError } from 'yaml';
+
+const MAX_CHARACTERS = 1_000_000;
+
+export interface SpecFile {
+  content: Record<string, unknown>;
+  /** Such as `spec.yaml line 4`, for a dotted key. Null if the file does not have it. */
+  placeOf(key: string): string | null;
+}
+
+const FIXES: Partial<Record<YAMLError['code'], string>> = {
+  TAB_AS_INDENT: 'Indent with spaces.',
+  DUPLICATE_KEY: 'Keep one of the two.',
+  MULTIPLE_DOCS: 'Keep one spec in a file.',
+  BLOCK_AS_IMPLICIT_KEY: 'Check the indentation, and quote a value that holds a colon.',
+};
+
+async function readWhole(path: string): Promise<string> {
+  let text = '';
+  for await (const piece of readText(path)) {
+    text += piece;
+    if (text.length > MAX_CHARACTERS) {
+      throw new InputError(
+        `${printable(path)} is past the limit of a million characters for a spec.`,
+      );
+    }
+  }
+  return text;
+}
+
+function offsetOf(document: Document, key: string): number | undefined {
+  let node: unknown = document.contents;
+  let offset: number | undefined;
+  for (const name of key.split('.')) {
+    const pair = isMap(node)
+      ? node.items.find((item) => isScalar(item.key) && item.key.value === name)
+      : undefined;
+    if (!pair || !isScalar(pair.key)) return undefined;
+    offset = pair.key.range?.[0];
+    node = pair.value;
+  }
+  return offset;
+}
+
+/** Reads YAML, and so JSON too. */
+export async function readSpecFile(path: string): Promise<SpecFile> {
+  const lineCounter = new LineCounter();
+  const text = (await readWhole(path)).replace(/\r\n?/g, '\n');
+  // Pretty errors quote the line, which may hold a key.
+  const document = parseDocument(text, { lineCounter, merge: true, prettyErrors: false });
+  const placeAt = (offset: number): string =>
+    `${printable(path)} line ${lineCounter.linePos(offset).line}`;
+
+  const [error] = document.errors;
+  if (error) {
+    const fix = FIXES[error.code] ?? 'Check the YAML or JSON there.';
+    throw new InputError(`${placeAt(error.pos[0])}: ${printable(error.message)}. ${fix}`);
+  }
+  let content: unknown;
+  try {
+    content = document.toJS() ?? {};
+  } catch (cause) {
+    throw new InputError(printable(`${path}: ${messageOf(cause)}.`));
+  }
+  if (!isSection(content)) {
+    throw new InputError(
+      `${printable(path)} is not a spec. One begins like "target: { url: http://localhost:8000 }".`,
+    );
+  }
+
+  return {
+    content,
+    placeOf(key) {
+      const offset = offsetOf(document, key);
+      return offset === undefined ? null : placeAt(offset);
+    },
+  };
+}
