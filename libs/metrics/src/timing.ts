@@ -113,7 +113,10 @@ export function nearestRank(percentile: number, count: number): number {
 }
 
 /** The most misses among `count` values that leave the observed percentile inside its limit. */
-export function allowedMisses({ metric, percentile }: PercentileObjective, count: number): number {
+export function allowedMisses(
+  { metric, percentile }: Pick<PercentileObjective, 'metric' | 'percentile'>,
+  count: number,
+): number {
   const rank = nearestRank(percentile, count);
   return isFloor(metric) ? rank - 1 : count - rank;
 }

@@ -61,7 +61,7 @@ export function distance(level: number, other: number): number {
   return Math.abs(Math.log(level / other));
 }
 
-export function answerUsOf({ measures }: JudgedStep): number | null {
+export function answerUsOf({ measures }: Pick<JudgedStep, 'measures'>): number | null {
   return meanOf(measures.tallies.metrics.e2e);
 }
 

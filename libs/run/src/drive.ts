@@ -1,0 +1,68 @@
+// The one loop from a spec to a finished log, behind both seams.
+import { LOG_FORMAT, type RunLog } from '@plimsoll/metrics';
+import { redactSpec, RunError, scoringOf, US_PER_MS, VERSION } from '@plimsoll/spec';
+import { rulesOf } from '@plimsoll/sweep';
+import { watchAbort } from './abort.js';
+import { hasEnded, type Run, type RunOptions, saveLog } from './context.js';
+import { givenUs } from './settings.js';
+import { scoreStored } from './step.js';
+import { runLoads, runSweep } from './steps.js';
+
+function createRun(options: RunOptions): Run {
+  const { id, startedAt, spec, source, signal, resume } = options;
+  const steps = [...(resume?.steps ?? [])];
+  const nowUs = source.nowUs();
+  const deadlineUs = (resume ? nowUs : 0) + (givenUs(spec.max_time) ?? Infinity);
+  const leftMs = Math.max(0, Math.ceil((deadlineUs - nowUs) / US_PER_MS));
+  const log: RunLog = {
+    format: LOG_FORMAT,
+    id,
+    version: VERSION,
+    startedAt,
+    spec: redactSpec(spec),
+    target: resume?.target ?? null,
+    workers: resume?.workers ?? [],
+    steps,
+    ending: null,
+  };
+  return {
+    ...options,
+    log,
+    rules: rulesOf(spec, scoringOf(spec)),
+    scores: [],
+    // The log does not name a recovery's order, nor one that was given just before a crash.
+    nextOrderId: resume ? (steps.at(-1)?.order ?? 0) + 3 : 0,
+    deadlineUs,
+    waitSignal: spec.max_time ? AbortSignal.any([signal, AbortSignal.timeout(leftMs)]) : signal,
+    checkAbort: watchAbort(spec.abort_if),
+    ending: null,
+  };
+}
+
+async function measure(run: Run): Promise<void> {
+  if (hasEnded(run)) return;
+  const { target, workers } = await run.source.open(run.waitSignal);
+  Object.assign(run.log, { target, workers });
+  for (const step of run.log.steps) run.scores.push(await scoreStored(run, step));
+  await (run.spec.sweep ? runSweep(run) : runLoads(run));
+}
+
+/** Opens and closes the source. Whatever stops the measuring is in the log's `ending`. */
+export async function driveRun(options: RunOptions): Promise<RunLog> {
+  const run = createRun(options);
+  try {
+    await measure(run);
+  } catch (error) {
+    // A wait that we cut short ends in whatever error the source likes.
+    if (!(run.waitSignal.aborted && hasEnded(run))) {
+      if (!(error instanceof RunError)) throw error;
+      const how = run.log.steps.length > 0 ? 'incomplete' : 'failed';
+      run.ending ??= { how, problem: error.problem };
+    }
+  } finally {
+    await options.source.close();
+  }
+  run.log.ending = run.ending ?? { how: 'completed', problem: null };
+  await saveLog(run);
+  return run.log;
+}

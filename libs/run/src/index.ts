@@ -1,0 +1,3 @@
+export type { RunOptions } from './context.js';
+export { driveRun } from './drive.js';
+export { describeSettings, type Plan, planOf } from './plan.js';

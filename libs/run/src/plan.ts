@@ -1,0 +1,157 @@
+// What a spec will do, told before it does it.
+import {
+  formatDuration,
+  levelOf,
+  type Load,
+  meanLength,
+  type Spec,
+  type TargetProfile,
+  US_PER_S,
+} from '@plimsoll/spec';
+import { isOpenLoop } from '@plimsoll/sweep';
+import {
+  BUDGET,
+  budgetUsOf,
+  DURATION,
+  durationUsOf,
+  givenUs,
+  loadsOf,
+  longerOf,
+  WARMUP,
+  warmupUsOf,
+} from './settings.js';
+
+/** The most that a run may take and send. Null where nothing in the spec bounds it. */
+export interface Plan {
+  mostUs: number | null;
+  mostRequests: number | null;
+  mostInputTokens: number | null;
+  mostOutputTokens: number | null;
+  /** What these figures take for granted, or why one is missing. */
+  assumptions: string[];
+}
+
+function describeLoads(loads: Load[]): string {
+  const levels = loads.map(levelOf).join(', ');
+  return 'rate' in loads[0]! ? `${levels} requests/s` : `concurrency ${levels}`;
+}
+
+function describeLength({ us, answers }: typeof DURATION): string {
+  return `${formatDuration(us)} or ${answers} answers' time, whichever is longer`;
+}
+
+function describeWarmup(spec: Spec): string {
+  const warmupUs = warmupUsOf(spec);
+  if (warmupUs === null) return `Warm-up: until steady, at least ${WARMUP.least.answers} answers`;
+  return `Warm-up: ${warmupUs === 0 ? 'none' : formatDuration(warmupUs)}`;
+}
+
+function describeSweep({ sweep, load, slo }: Spec): string[] {
+  const { over, min, max, start, budget } = sweep!;
+  const range = [
+    min && ` from ${min}`,
+    max && ` up to ${max}`,
+    start && `, starting near ${start}`,
+  ];
+  const aim = slo.length > 0 ? '' : '; with no SLO, it draws the curve and names the knee';
+  const arrivals = over === 'rate' ? ` (${load.arrival} arrivals)` : '';
+  const perStep = load.duration ? `; each step is measured for at most ${load.duration}` : '';
+  return [
+    `Sweep: over ${over}${arrivals}${range.filter(Boolean).join('')}${aim}`,
+    `Budget: ${budget ?? describeLength(BUDGET)}${perStep}`,
+  ];
+}
+
+function describeRun(spec: Spec): string[] {
+  const { load, mode } = spec;
+  if (mode === 'offline') return [`Load: ${load.requests} requests, all at once`];
+  const isTimed = load.duration || mode === 'mlperf';
+  const duration = isTimed ? formatDuration(durationUsOf(spec, null)) : describeLength(DURATION);
+  return [
+    `Load: ${describeLoads(loadsOf(spec))}${load.rate ? ` (${load.arrival} arrivals)` : ''}`,
+    load.requests ? `Requests: ${load.requests} at each load` : `Duration: ${duration}`,
+  ];
+}
+
+/** The load and its timing, defaults included, one line each. */
+export function describeSettings(spec: Spec): string[] {
+  return [
+    ...(spec.sweep ? describeSweep(spec) : describeRun(spec)),
+    describeWarmup(spec),
+    ...(spec.max_time ? [`Time limit: ${spec.max_time}`] : []),
+  ];
+}
+
+/** Requests a second. Infinity for a closed loop whose answers could be of any speed. */
+function rateOf(load: Load, answerUs: number | null): number {
+  return 'rate' in load ? load.rate : (load.concurrency * US_PER_S) / (answerUs ?? 0);
+}
+
+interface Stretch {
+  us: number;
+  requests: number;
+}
+
+function planSweep(spec: Spec, answerUs: number | null): Stretch {
+  const { over, max = Infinity } = spec.sweep!;
+  const us = budgetUsOf(spec, answerUs);
+  const load = over === 'rate' ? { rate: max } : { concurrency: max };
+  return { us, requests: (rateOf(load, answerUs) * us) / US_PER_S };
+}
+
+function planStep(spec: Spec, load: Load, answerUs: number | null): Stretch {
+  const rate = rateOf(load, answerUs);
+  const warmupUs = warmupUsOf(spec) ?? longerOf(WARMUP.most, answerUs);
+  const { requests } = spec.load;
+  if (!requests) {
+    const us = warmupUs + durationUsOf(spec, answerUs) + (answerUs ?? 0);
+    return { us, requests: (rate * us) / US_PER_S };
+  }
+  const sendingUs = Number.isFinite(rate) ? (requests * US_PER_S) / rate : Infinity;
+  return {
+    us: warmupUs + sendingUs + (answerUs ?? 0),
+    requests: requests + (warmupUs > 0 ? (rate * warmupUs) / US_PER_S : 0),
+  };
+}
+
+function assumptionsOf(spec: Spec, answerUs: number | null): string[] {
+  const isOpen = spec.sweep ? spec.sweep.over === 'rate' : isOpenLoop({ load: loadsOf(spec)[0]! });
+  return [
+    answerUs === null
+      ? 'No answer has been timed: slow ones lengthen each warm-up, cool-down and default length.'
+      : `Answers take ${formatDuration(answerUs)}, as the preflight's did.`,
+    ...(answerUs === null && !isOpen && !spec.load.requests
+      ? ['A closed loop sends as fast as the endpoint answers, so its requests have no bound.']
+      : []),
+    ...(spec.sweep && spec.sweep.max === undefined
+      ? ['The sweep climbs until the endpoint stops it. Set --max to bound its requests.']
+      : []),
+    'Prompts and answers have their mean lengths.',
+  ];
+}
+
+export function planOf(spec: Spec, target?: TargetProfile): Plan {
+  const answerUs = target?.answerUs ?? null;
+  const stretches = spec.sweep
+    ? [planSweep(spec, answerUs)]
+    : loadsOf(spec).map((load) => planStep(spec, load, answerUs));
+
+  let leftUs = givenUs(spec.max_time) ?? Infinity;
+  const total = { us: 0, requests: 0 };
+  for (const { us, requests } of stretches) {
+    if (leftUs <= 0) break;
+    total.us += Math.min(us, leftUs);
+    total.requests += spec.load.requests ? requests : requests * Math.min(1, leftUs / us);
+    leftUs = Number.isFinite(leftUs) ? leftUs - us : leftUs;
+  }
+
+  const bounded = (value: number): number | null =>
+    Number.isFinite(value) ? Math.ceil(value) : null;
+  return {
+    mostUs: bounded(total.us),
+    mostRequests: bounded(total.requests),
+    mostInputTokens: bounded(total.requests * meanLength(spec.workload.prompt_tokens)),
+    mostOutputTokens: bounded(total.requests * meanLength(spec.workload.output_tokens)),
+    assumptions: assumptionsOf(spec, answerUs),
+  };
+}

@@ -1,0 +1,53 @@
+// The defaults for how long things take, each worked out here and nowhere else.
+import { durationUs, type Load, type Spec, US_PER_MS, US_PER_S } from '@plimsoll/spec';
+
+export const DURATION = { us: 60 * US_PER_S, answers: 5 };
+export const MLPERF_DURATION_US = 600 * US_PER_S;
+export const BUDGET = { us: 900 * US_PER_S, answers: 150 };
+/** A warm-up that ends by itself. The upper bound is for an endpoint that never settles. */
+export const WARMUP = {
+  least: { us: US_PER_S, answers: 2 },
+  most: { us: 10 * US_PER_S, answers: 10 },
+};
+
+/** What stands in for an answer's time until one has been seen. */
+export const GUESSED_ANSWER_US = US_PER_S;
+/** With no warm-up the stagger is measured, so it only keeps users from starting at one instant. */
+const MEASURED_STAGGER_US = 100 * US_PER_MS;
+
+/** A time, or a number of answers if that is longer. */
+export function longerOf(length: { us: number; answers: number }, answerUs: number | null): number {
+  return Math.round(Math.max(length.us, length.answers * (answerUs ?? 0)));
+}
+
+export function givenUs(duration: string | undefined): number | null {
+  return duration === undefined ? null : durationUs(duration);
+}
+
+/** Null if it runs until the endpoint is steady. */
+export function warmupUsOf({ load }: Spec): number | null {
+  if (load.warmup === undefined) return load.requests ? 0 : null;
+  return load.warmup === 'auto' ? null : durationUs(load.warmup);
+}
+
+export function durationUsOf({ load, mode }: Spec, answerUs: number | null): number {
+  const usualUs = mode === 'mlperf' ? MLPERF_DURATION_US : longerOf(DURATION, answerUs);
+  return givenUs(load.duration) ?? usualUs;
+}
+
+export function budgetUsOf({ sweep }: Spec, answerUs: number | null): number {
+  return givenUs(sweep?.budget) ?? longerOf(BUDGET, answerUs);
+}
+
+/** The steps of a run that is not a sweep. */
+export function loadsOf({ load, mode }: Spec): Load[] {
+  if (mode === 'offline') return [{ concurrency: load.requests! }];
+  if (load.rate) return load.rate.map((rate) => ({ rate }));
+  return (load.concurrency ?? [1]).map((concurrency) => ({ concurrency }));
+}
+
+export function staggerUsOf(spec: Spec, load: Load, answerUs: number | null): number {
+  if ('rate' in load || spec.mode === 'offline') return 0;
+  const warmupUs = Math.max(warmupUsOf(spec) ?? Infinity, MEASURED_STAGGER_US);
+  return Math.round(Math.min(answerUs ?? GUESSED_ANSWER_US, warmupUs));
+}

@@ -1,0 +1,86 @@
+// One step: send a load, choose its window, and score what was stored.
+import type { StepLog } from '@plimsoll/metrics';
+import { durationUs, type Load, US_PER_S } from '@plimsoll/spec';
+import { judgeSteps, scoreStep, type StepScore } from '@plimsoll/sweep';
+import { hasEnded, type Run, saveLog, send } from './context.js';
+import { longerOf, staggerUsOf, WARMUP } from './settings.js';
+import { startTicks, stepProgress } from './ticks.js';
+import { type Closing, type Timing, watchQuotaWindow, watchTimedWindow } from './windows.js';
+
+/** How much of a step a crash can lose, beyond the requests in flight. */
+const SAVE_EVERY_US = 2 * US_PER_S;
+
+export interface StepPlan extends Timing {
+  load: Load;
+  purpose: StepLog['purpose'];
+}
+
+/** From the store, as a report does, so that the two cannot disagree. */
+export async function scoreStored(run: Run, step: StepLog): Promise<StepScore> {
+  const scoring = scoreStep(step, run.rules);
+  for await (const batch of run.store.readBatches(step.index)) scoring.add(batch);
+  return scoring.finish();
+}
+
+function longestUsOf({ spec, source }: Run, plan: StepPlan): number {
+  if (spec.load.requests) return Infinity;
+  if (plan.sweep) return plan.sweep.endByUs - source.nowUs();
+  // No answer takes longer than the timeout.
+  const timeoutUs = durationUs(spec.target.timeout);
+  const warmupUs = plan.warmupUs ?? longerOf(WARMUP.most, timeoutUs);
+  return warmupUs + plan.windowUsFor(timeoutUs) + timeoutUs;
+}
+
+export async function runStep(run: Run, plan: StepPlan): Promise<StepScore> {
+  const { spec, log, source } = run;
+  const { load, purpose } = plan;
+  const index = log.steps.length;
+  const { requests } = spec.load;
+  const quota = requests ? { requests, afterUs: plan.warmupUs ?? 0 } : null;
+  const sending = await send(run, {
+    step: index,
+    load,
+    staggerUs: staggerUsOf(spec, load, plan.expectedAnswerUs),
+    quota,
+    maxLengthUs: longestUsOf(run, plan),
+  });
+
+  const { pulse } = sending;
+  const watch = quota ? watchQuotaWindow(pulse, quota.afterUs) : watchTimedWindow(pulse, plan);
+  const tick = startTicks(run, index, load, pulse);
+  let savedUs = pulse.startUs;
+  function save(closing: Closing, endUs: number, problems: StepLog['problems']): Promise<void> {
+    const { id: order, shares } = sending;
+    const { startUs } = pulse;
+    const known = { index, load, purpose, order, shares, startUs, recoveryFromUs: null };
+    log.steps[index] = { ...known, ...closing, endUs, problems };
+    savedUs = endUs;
+    return saveLog(run);
+  }
+  const cutAt = (us: number): Closing => ({ window: watch.windowUntil(us), ending: 'cut_short' });
+
+  let closing: Closing | null = null;
+  const { stoppedUs, losses } = await sending.follow(
+    async (batch) => {
+      closing = watch.add(batch);
+      tick(batch, watch.phase());
+      if (!closing && pulse.now.atUs - savedUs >= SAVE_EVERY_US) {
+        await save(cutAt(pulse.settledUs()), pulse.now.atUs, []);
+      }
+      return closing !== null;
+    },
+    () => save(cutAt(pulse.startUs), pulse.startUs, []),
+  );
+
+  // A share that was lost after the window had settled took nothing measured with it.
+  const problems = closing ? [] : losses;
+  const isWhole = pulse.isOver() && losses.length === 0 && !run.signal.aborted;
+  closing ??= (isWhole ? watch.atOrderEnd() : null) ?? cutAt(stoppedUs);
+  if (closing.ending === 'cut_short') hasEnded(run);
+  await save(closing, Math.max(stoppedUs, source.nowUs()), problems);
+
+  const score = await scoreStored(run, log.steps[index]!);
+  run.scores.push(score);
+  run.onProgress?.(stepProgress(judgeSteps(run.scores, run.rules).at(-1)!));
+  return score;
+}

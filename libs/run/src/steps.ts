@@ -1,0 +1,125 @@
+// The two orders in which steps come: a list of loads, or a search.
+import { countRequests } from '@plimsoll/metrics';
+import { US_PER_S } from '@plimsoll/spec';
+import {
+  answerUsOf,
+  budgetWarning,
+  isOpenLoop,
+  judgeSteps,
+  nextStep,
+  purposeOf,
+  quantile,
+  startLooks,
+  type StepScore,
+  type SweepStep,
+} from '@plimsoll/sweep';
+import { hasEnded, note, type Run } from './context.js';
+import { watchOverload } from './overload.js';
+import { recover } from './recovery.js';
+import { budgetUsOf, durationUsOf, givenUs, loadsOf, longerOf, warmupUsOf } from './settings.js';
+import { runStep, type StepPlan } from './step.js';
+
+const MAX_LOSSES_IN_A_ROW = 3;
+/** A request that hangs must not hold a sweep up until its timeout. */
+const PATIENCE = { us: 30 * US_PER_S, answers: 10 };
+/** A sweep under `max_time` ends this much sooner, so that it ends by its own plan. */
+const MARGIN = { us: US_PER_S, share: 0.01 };
+
+/** Whether the last step must be measured again. Too many such steps end the run. */
+function wasLost(run: Run): boolean {
+  const recent = run.log.steps.slice(-MAX_LOSSES_IN_A_ROW);
+  const [problem] = recent.at(-1)!.problems;
+  if (!problem) return false;
+  if (recent.filter(({ problems }) => problems.length > 0).length === MAX_LOSSES_IN_A_ROW) {
+    run.ending ??= { how: 'incomplete', problem };
+  }
+  if (!run.ending) note(run, `${problem.message} Measuring again.`);
+  return true;
+}
+
+export async function runLoads(run: Run): Promise<void> {
+  const { spec, log } = run;
+  const done = log.steps.filter(({ ending }) => ending !== 'cut_short').length;
+  for (const load of loadsOf(spec).slice(done)) {
+    do {
+      if (hasEnded(run)) return;
+      await runStep(run, {
+        load,
+        purpose: 'fixed',
+        warmupUs: warmupUsOf(spec),
+        expectedAnswerUs: log.target?.answerUs ?? null,
+        windowUsFor: (answerUs) => durationUsOf(spec, answerUs),
+      });
+    } while (wasLost(run));
+  }
+}
+
+function planSweepStep(run: Run, step: SweepStep, endByUs: number): StepPlan {
+  const { rules, spec, scores } = run;
+  const limitsUs = rules.limits.filter(({ metric }) => metric !== 'user_tps');
+  const longestLimitUs = Math.max(0, ...limitsUs.map(({ limit }) => limit));
+  const isGuess = scores.length === 0 && !run.log.target?.answerUs;
+  const maxWindowUs = givenUs(spec.load.duration) ?? Infinity;
+  const windowUsFor = (answerUs: number | null): number =>
+    Math.min(maxWindowUs, Math.max(step.windowUs, Math.round(answerUs ?? 0)));
+  return {
+    load: step.load,
+    purpose: purposeOf(step),
+    warmupUs: warmupUsOf(spec),
+    expectedAnswerUs: isGuess ? null : step.answerUs,
+    windowUsFor,
+    sweep: {
+      endByUs,
+      looksFrom: (fromUs, answerUs) =>
+        startLooks(step, fromUs, answerUs ?? step.answerUs, judgeSteps(scores, rules), rules),
+      isOverloaded: watchOverload(isOpenLoop(step), isGuess ? null : step.answerUs, rules),
+      patienceUs: (answerUs) => longerOf(PATIENCE, answerUs) + longestLimitUs,
+    },
+  };
+}
+
+function neverAnswered(scores: StepScore[]): boolean {
+  const counts = scores.map(({ measures }) => countRequests(measures.tallies));
+  return counts.every(({ ok }) => ok === 0) && scores.at(-1)?.log.ending === 'overloaded';
+}
+
+export async function runSweep(run: Run): Promise<void> {
+  const { spec, source, rules, scores, log } = run;
+  const beganUs = source.nowUs();
+  const allowedUs = (run.deadlineUs - beganUs) * (1 - MARGIN.share) - MARGIN.us;
+  const startDelaysUs: number[] = [];
+  let hasWarned = false;
+
+  while (!hasEnded(run)) {
+    const answerUs = log.target?.answerUs ?? (scores[0] ? answerUsOf(scores[0]) : null);
+    const budgetUs = Math.max(1, Math.min(budgetUsOf(spec, answerUs), allowedUs));
+    const endByUs = beganUs + budgetUs;
+    const orderedUs = source.nowUs();
+    const clock = {
+      budgetUs,
+      leftUs: endByUs - orderedUs,
+      startDelayUs: startDelaysUs.length > 0 ? quantile(startDelaysUs, 0.5) : 0,
+      answerUs,
+      warmupUs: warmupUsOf(spec),
+      maxWindowUs: givenUs(spec.load.duration) ?? Infinity,
+    };
+    const step = nextStep(judgeSteps(scores, rules), clock, rules);
+    if (!step) return;
+
+    const score = await runStep(run, planSweepStep(run, step, endByUs));
+    startDelaysUs.push(score.log.startUs - orderedUs);
+    if (wasLost(run) || run.ending) continue;
+    if (neverAnswered(scores)) return;
+
+    const stepAnswerUs = answerUsOf(score);
+    const isOverloaded = score.log.ending === 'overloaded' || score.backlogGrew;
+    if (isOverloaded && source.nowUs() < endByUs && !hasEnded(run)) {
+      await recover(run, step.answerUs, endByUs);
+    } else if (!hasWarned && stepAnswerUs !== null) {
+      hasWarned = true;
+      const warning = budgetWarning(stepAnswerUs, endByUs - source.nowUs(), rules);
+      if (warning) note(run, warning);
+    }
+    if (source.nowUs() >= endByUs) return;
+  }
+}
