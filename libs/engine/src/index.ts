@@ -2,3 +2,4 @@ export * from './dispatcher.js';
 export * from './access.js';
 export * from './engine.js';
 export * from './preflight.js';
+export * from './local-source.js';
