@@ -8,6 +8,7 @@ export const PROMPT_NUMBERS = DIGITS.length ** OPENING_WORDS;
 /** A prompt is given the closing only if it is this many times as long. */
 const MIN_SIZE_IN_CLOSINGS = 3;
 const MAX_CORRECTIONS = 8;
+const MAX_FILLERS = 4;
 
 /** Writes the prompt of a number, at a size in tokens if there is a tokenizer, or else in words. */
 export type PromptWriter = (number: number, size: number) => string;
@@ -76,18 +77,20 @@ export function createPromptWriter(tokenizer?: Tokenizer): PromptWriter {
   if (!tokenizer) return writerFor({ first: () => 1, later: () => 1, filler: '' });
 
   // Nearly every tokenizer cuts at spaces, so a prompt costs the sum of its words and needs no count.
-  const write = writerFor(costsOf(tokenizer));
+  const costs = costsOf(tokenizer);
+  const write = writerFor(costs);
   const sizes = [97, 98, 99, 4000];
   if (sizes.every((size) => tokenizer.count(write(size, size)) === size)) return write;
 
+  // The others have tokens that span words, so each prompt is counted, corrected and topped up.
   return (number, size) => {
-    let prompt = write(number, size);
-    for (let tries = 0, asked = size; tries < MAX_CORRECTIONS; tries++) {
+    let asked = size;
+    for (let tries = 1; ; tries++) {
+      const prompt = write(number, asked);
       const shortfall = size - tokenizer.count(prompt);
-      if (shortfall === 0) break;
+      const isClose = shortfall >= 0 && (shortfall <= MAX_FILLERS || tries > MAX_CORRECTIONS);
+      if (isClose || asked <= 1) return prompt + costs.filler.repeat(Math.max(0, shortfall));
       asked += shortfall;
-      prompt = write(number, asked);
     }
-    return prompt;
   };
 }
