@@ -113,10 +113,12 @@ class DirectConnection implements Connection, Addressee {
       return this.fail(closedEarly(), atUs);
     }
     // A server that had closed before the request came answers its bytes with a reset, a round trip
-    // after the write. One that read it and then hung up sends none. An empty write tells which.
+    // after the write. One that read it and then hung up sends none. Only a write tells which.
     const probe = (): void => {
       if (this.isClosed) return;
-      this.socket.write('', (error) => this.fail(error ? failureOf(error) : closedEarly(), atUs));
+      this.socket.write('\r\n', (error) =>
+        this.fail(error ? failureOf(error) : closedEarly(), atUs),
+      );
     };
     setTimeout(probe, Math.max(MIN_RESET_WAIT_US, 2 * this.openingUs) / US_PER_MS);
   }
