@@ -1,9 +1,17 @@
 import { VERSION } from '@plimsoll/spec/version';
 import { Command, CommanderError } from 'commander';
+import * as exportRecords from './commands/export.js';
+import * as report from './commands/report.js';
+import * as run from './commands/run.js';
+import * as sweep from './commands/sweep.js';
 import * as simulate from './commands/simulate.js';
 
 /** Commands import their heavy parts inside their actions, so that help is quick. */
 const COMMANDS: { register(program: Command, finish: (exitCode: number) => void): void }[] = [
+  run,
+  sweep,
+  report,
+  exportRecords,
   simulate,
 ];
 

@@ -1,5 +1,5 @@
 // The result in one sentence.
-import { formatDuration, formatPercent, ratioOf, US_PER_S } from '@plimsoll/spec';
+import { formatDuration, formatPercent, levelOf, ratioOf, US_PER_S } from '@plimsoll/spec';
 import type { Capacity } from '@plimsoll/sweep';
 import { counted, formatLevel, formatLoad, formatNumber, formatShare, NO_VALUE } from './format.js';
 import type { ObjectiveReport, StepReport } from './report.js';
@@ -111,11 +111,24 @@ function sweepAnswer(findings: Findings, capacity: Capacity): string {
   if (capacity.lowestMissed) {
     return `No load met the SLO: ${broken} even at the lowest load tried.`;
   }
-  if (estimate === null) return 'No load was proven, and too little was measured for an estimate.';
   const cost = proof
     ? `; proving ${level(proof.load)} would take about ${formatDuration(proof.moreUs)} more`
     : '';
-  return `Estimated, not proven: the endpoint carries about ${level(estimate)} inside the SLO${cost}.`;
+  if (estimate !== null) {
+    return `Estimated, not proven: the endpoint carries about ${level(estimate)} inside the SLO${cost}.`;
+  }
+  const met = highestLoadMet(findings.steps);
+  if (met === null) return 'No load was proven, and too little was measured for an estimate.';
+  return `Not proven: the endpoint met the SLO at ${level(met)}, and its limit was not reached${cost}.`;
+}
+
+/** The highest load at which every objective was observed to hold, proven or not. */
+export function highestLoadMet(steps: StepReport[]): number | null {
+  const levels = steps.flatMap(({ load, verdict, objectives }) => {
+    const held = verdict !== 'invalid' && verdict !== 'fail' && objectives.every(({ met }) => met);
+    return held && load ? levelOf(load) : [];
+  });
+  return levels.length > 0 ? Math.max(...levels) : null;
 }
 
 function plainAnswer(findings: Findings): string {

@@ -1,3 +1,4 @@
+export { highestLoadMet } from './answer.js';
 export * from './build.js';
 export * from './export-lines.js';
 export * from './format.js';

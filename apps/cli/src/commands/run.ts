@@ -1,0 +1,32 @@
+import type { Command } from 'commander';
+import { addFlags, type FlagValues, RUN_FLAGS } from '../flags.js';
+
+/** The flags of `run` and `sweep` that are not spec keys. */
+export interface RunOptions extends FlagValues {
+  server?: string;
+  threads?: string;
+  out?: string;
+  json?: boolean;
+  dryRun?: boolean;
+}
+
+export function addRunOptions(command: Command): void {
+  command
+    .argument('[spec]', 'a YAML or JSON file; each flag overrides its key')
+    .option('--server <url>', "submit to this control plane's workers (token: PLIMSOLL_TOKEN)")
+    .option('--threads <count>', 'sending threads (default: by the CPUs allowed)')
+    .option('--out <folder>', 'the run folder (default: a new one under plimsoll-runs)')
+    .option('--json', 'print the report as JSON, and nothing else, on standard output')
+    .option('--dry-run', 'print the plan and send nothing');
+  for (const [group, flags] of Object.entries(RUN_FLAGS)) addFlags(command, group, flags);
+}
+
+export function register(program: Command, finish: (exitCode: number) => void): void {
+  const command = program.command('run').description('measure one load, or each of a list');
+  addRunOptions(command);
+  command.action(async (path: string | undefined, options: RunOptions) => {
+    const { jobForRun } = await import('../job.js');
+    const { measure } = await import('../measure.js');
+    finish(await measure(await jobForRun(path, options), options));
+  });
+}

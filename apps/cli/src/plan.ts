@@ -1,0 +1,64 @@
+import { formatNumber } from '@plimsoll/report';
+import { describeSettings, planOf } from '@plimsoll/run';
+import {
+  apiOf,
+  EXIT,
+  formatDuration,
+  objectivesOf,
+  printable,
+  redactSpec,
+  type Spec,
+  US_PER_S,
+} from '@plimsoll/spec';
+import { printJson } from './output.js';
+
+function lengthOf(tokens: Spec['workload']['prompt_tokens']): string {
+  if (typeof tokens === 'number') return formatNumber(tokens);
+  if ('min' in tokens) return `${formatNumber(tokens.min)} to ${formatNumber(tokens.max)}`;
+  return `${formatNumber(tokens.mean)} ± ${formatNumber(tokens.stddev)}`;
+}
+
+/** What a run will do, defaults included, one line each. */
+export function describeSpec(spec: Spec): string[] {
+  const { target, workload, slo } = redactSpec(spec);
+  const key = target.api_key_env ? `the key in ${target.api_key_env}` : 'no key named';
+  const objectives = objectivesOf(slo).map(({ text }) => text);
+  const lines = [
+    `Target: ${target.url} (${apiOf(target)} API, ${key})`,
+    `Tokens: ${lengthOf(workload.prompt_tokens)} in, ${lengthOf(workload.output_tokens)} out`,
+    ...describeSettings(spec),
+    `SLO: ${objectives.join(', ') || 'none'}`,
+  ];
+  return lines.map(printable);
+}
+
+export function printPlan(spec: Spec, { json }: { json?: boolean }): number {
+  const plan = planOf(spec);
+  const { mostUs, mostRequests, mostInputTokens, mostOutputTokens, assumptions } = plan;
+  if (json) {
+    printJson({
+      most_s: mostUs === null ? null : mostUs / US_PER_S,
+      most_requests: mostRequests,
+      most_input_tokens: mostInputTokens,
+      most_output_tokens: mostOutputTokens,
+      assumptions,
+      spec: redactSpec(spec),
+    });
+    return EXIT.ok;
+  }
+
+  const bound = (value: number | null, text: (most: number) => string): string =>
+    value === null ? 'not bounded by the spec' : `at most ${text(value)}`;
+  const lines = [
+    ...describeSpec(spec),
+    '',
+    `Time      ${bound(mostUs, formatDuration)}`,
+    `Requests  ${bound(mostRequests, formatNumber)}`,
+    `Tokens    ${bound(mostInputTokens, (most) => `${formatNumber(most)} in and ${formatNumber(mostOutputTokens)} out`)}`,
+    '',
+    ...assumptions,
+    'Nothing was sent.',
+  ];
+  process.stdout.write(`${lines.join('\n')}\n`);
+  return EXIT.ok;
+}
