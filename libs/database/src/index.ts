@@ -1,0 +1,4 @@
+export * from './batches.js';
+export * from './database.js';
+export { type Lease, Prisma, PrismaClient, type Role, type Run } from './generated/client.js';
+export * from './histograms.js';

@@ -1,0 +1,173 @@
+CREATE TYPE "token_role" AS ENUM ('admin', 'worker');
+
+CREATE TYPE "run_status" AS ENUM ('queued', 'running', 'completed', 'incomplete', 'failed', 'cancelled');
+
+CREATE TYPE "lease_state" AS ENUM ('offered', 'held', 'ended');
+
+CREATE TABLE "projects" (
+    "id" TEXT NOT NULL,
+    "created_at" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+
+    CONSTRAINT "projects_pkey" PRIMARY KEY ("id")
+);
+
+CREATE TABLE "tokens" (
+    "name" TEXT NOT NULL,
+    "hash" TEXT NOT NULL,
+    "role" "token_role" NOT NULL,
+    "project_id" TEXT,
+    "created_at" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+
+    CONSTRAINT "tokens_pkey" PRIMARY KEY ("name")
+);
+
+CREATE TABLE "runs" (
+    "id" TEXT NOT NULL,
+    "project_id" TEXT NOT NULL,
+    "idempotency_key" TEXT,
+    "spec" TEXT NOT NULL,
+    "status" "run_status" NOT NULL DEFAULT 'queued',
+    "epoch" INTEGER NOT NULL DEFAULT 0,
+    "driven_until" TIMESTAMPTZ(3),
+    "deadline_at" TIMESTAMPTZ(3),
+    "cancelled_at" TIMESTAMPTZ(3),
+    "log" TEXT,
+    "tick" TEXT,
+    "report" TEXT,
+    "answer" TEXT,
+    "exit_code" INTEGER,
+    "created_at" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+    "started_at" TIMESTAMPTZ(3),
+    "ended_at" TIMESTAMPTZ(3),
+
+    CONSTRAINT "runs_pkey" PRIMARY KEY ("id")
+);
+
+CREATE TABLE "run_events" (
+    "run_id" TEXT NOT NULL,
+    "sequence" INTEGER NOT NULL,
+    "progress" TEXT NOT NULL,
+
+    CONSTRAINT "run_events_pkey" PRIMARY KEY ("run_id","sequence")
+);
+
+CREATE TABLE "workers" (
+    "id" TEXT NOT NULL,
+    "name" TEXT NOT NULL,
+    "region" TEXT NOT NULL,
+    "version" TEXT NOT NULL,
+    "cores" INTEGER NOT NULL,
+    "seen_at" TIMESTAMPTZ(3) NOT NULL,
+
+    CONSTRAINT "workers_pkey" PRIMARY KEY ("id")
+);
+
+CREATE TABLE "leases" (
+    "id" TEXT NOT NULL,
+    "run_id" TEXT NOT NULL,
+    "region" TEXT,
+    "state" "lease_state" NOT NULL DEFAULT 'offered',
+    "worker_id" TEXT,
+    "token_hash" TEXT,
+    "expires_at" TIMESTAMPTZ(3),
+    "assignment" TEXT NOT NULL,
+    "directive" TEXT,
+    "directive_revision" INTEGER NOT NULL DEFAULT 0,
+    "status" TEXT,
+    "status_revision" INTEGER NOT NULL DEFAULT 0,
+
+    CONSTRAINT "leases_pkey" PRIMARY KEY ("id")
+);
+
+CREATE TABLE "batches" (
+    "run_id" TEXT NOT NULL,
+    "order_id" INTEGER NOT NULL,
+    "share" INTEGER NOT NULL,
+    "sequence" INTEGER NOT NULL,
+    "step" INTEGER NOT NULL,
+    "region" TEXT NOT NULL,
+    "at_us" DOUBLE PRECISION NOT NULL,
+    "envelope" BYTEA NOT NULL,
+
+    CONSTRAINT "batches_pkey" PRIMARY KEY ("run_id","order_id","share","sequence")
+);
+
+CREATE TABLE "requests" (
+    "run_id" TEXT NOT NULL,
+    "order_id" INTEGER NOT NULL,
+    "share" INTEGER NOT NULL,
+    "sequence" INTEGER NOT NULL,
+    "position" INTEGER NOT NULL,
+    "id" TEXT,
+    "due_us" DOUBLE PRECISION NOT NULL,
+    "sent_us" DOUBLE PRECISION,
+    "end_us" DOUBLE PRECISION NOT NULL,
+    "lag_us" DOUBLE PRECISION NOT NULL,
+    "queued_us" DOUBLE PRECISION NOT NULL,
+    "connect_us" DOUBLE PRECISION,
+    "resends" INTEGER NOT NULL,
+    "outcome" TEXT NOT NULL,
+    "http_status" INTEGER,
+    "error" TEXT,
+    "error_code" TEXT,
+    "retry_after_us" DOUBLE PRECISION,
+    "finish_reason" TEXT,
+    "streamed" BOOLEAN NOT NULL,
+    "asked_input_tokens" INTEGER,
+    "asked_output_tokens" INTEGER,
+    "input_tokens" DOUBLE PRECISION,
+    "output_tokens" DOUBLE PRECISION NOT NULL,
+    "reasoning_tokens" DOUBLE PRECISION,
+    "cached_tokens" DOUBLE PRECISION,
+    "token_source" TEXT NOT NULL,
+    "event_tokens_inferred" BOOLEAN NOT NULL,
+    "events" BYTEA NOT NULL,
+    "phase" TEXT,
+
+    CONSTRAINT "requests_pkey" PRIMARY KEY ("run_id","order_id","share","sequence","position")
+);
+
+CREATE TABLE "histograms" (
+    "run_id" TEXT NOT NULL,
+    "step" INTEGER NOT NULL,
+    "region" TEXT NOT NULL,
+    "from_us" DOUBLE PRECISION NOT NULL,
+    "batches" INTEGER NOT NULL,
+    "tallies" TEXT NOT NULL,
+
+    CONSTRAINT "histograms_pkey" PRIMARY KEY ("run_id","step","from_us","region")
+);
+
+CREATE UNIQUE INDEX "tokens_hash_key" ON "tokens"("hash");
+
+CREATE INDEX "runs_project_id_id_idx" ON "runs"("project_id", "id");
+
+CREATE INDEX "runs_status_idx" ON "runs"("status");
+
+CREATE UNIQUE INDEX "runs_project_id_idempotency_key_key" ON "runs"("project_id", "idempotency_key");
+
+CREATE INDEX "workers_seen_at_idx" ON "workers"("seen_at");
+
+CREATE UNIQUE INDEX "leases_token_hash_key" ON "leases"("token_hash");
+
+CREATE INDEX "leases_run_id_idx" ON "leases"("run_id");
+
+CREATE INDEX "leases_worker_id_idx" ON "leases"("worker_id");
+
+CREATE INDEX "batches_run_id_step_order_id_at_us_share_sequence_idx" ON "batches"("run_id", "step", "order_id", "at_us", "share", "sequence");
+
+ALTER TABLE "tokens" ADD CONSTRAINT "tokens_project_id_fkey" FOREIGN KEY ("project_id") REFERENCES "projects"("id") ON DELETE CASCADE ON UPDATE CASCADE;
+
+ALTER TABLE "runs" ADD CONSTRAINT "runs_project_id_fkey" FOREIGN KEY ("project_id") REFERENCES "projects"("id") ON DELETE RESTRICT ON UPDATE CASCADE;
+
+ALTER TABLE "run_events" ADD CONSTRAINT "run_events_run_id_fkey" FOREIGN KEY ("run_id") REFERENCES "runs"("id") ON DELETE CASCADE ON UPDATE CASCADE;
+
+ALTER TABLE "leases" ADD CONSTRAINT "leases_run_id_fkey" FOREIGN KEY ("run_id") REFERENCES "runs"("id") ON DELETE CASCADE ON UPDATE CASCADE;
+
+ALTER TABLE "leases" ADD CONSTRAINT "leases_worker_id_fkey" FOREIGN KEY ("worker_id") REFERENCES "workers"("id") ON DELETE SET NULL ON UPDATE CASCADE;
+
+ALTER TABLE "batches" ADD CONSTRAINT "batches_run_id_fkey" FOREIGN KEY ("run_id") REFERENCES "runs"("id") ON DELETE CASCADE ON UPDATE CASCADE;
+
+ALTER TABLE "requests" ADD CONSTRAINT "requests_run_id_order_id_share_sequence_fkey" FOREIGN KEY ("run_id", "order_id", "share", "sequence") REFERENCES "batches"("run_id", "order_id", "share", "sequence") ON DELETE CASCADE ON UPDATE CASCADE;
+
+ALTER TABLE "histograms" ADD CONSTRAINT "histograms_run_id_fkey" FOREIGN KEY ("run_id") REFERENCES "runs"("id") ON DELETE CASCADE ON UPDATE CASCADE;
