@@ -1,0 +1,46 @@
+// What a spec may do in its author's own process, but not on other people's machines.
+import {
+  InputError,
+  isEncodingName,
+  type Mistake,
+  quote,
+  type Spec,
+  writtenSecrets,
+} from '@plimsoll/spec';
+import { type AllowedTargets, isAllowedTarget } from './allowed-targets.js';
+
+const MAX_WORKERS_PER_RUN = 10_000;
+
+function* localOnlyKeys({ target, workload, regions = {} }: Spec): Generator<Mistake> {
+  for (const { key } of writtenSecrets(target)) {
+    const message =
+      'this looks like a secret, and a submitted spec is stored. Name a variable in the ' +
+      "workers' PLIMSOLL_SECRETS instead, with api_key_env or a header's { env: NAME }.";
+    yield { key, message };
+  }
+  if (target.tls) {
+    const message =
+      'a submitted spec cannot name files. Start the workers with --ca-cert, --client-cert and --client-key.';
+    yield { key: 'target.tls', message };
+  }
+  if (workload.tokenizer && !isEncodingName(workload.tokenizer)) {
+    const message = 'a submitted spec cannot name files. Name an encoding, such as o200k_base.';
+    yield { key: 'workload.tokenizer', message };
+  }
+  if (Object.values(regions).reduce((sum, count) => sum + count, 0) > MAX_WORKERS_PER_RUN) {
+    yield { key: 'regions', message: `a run takes at most ${MAX_WORKERS_PER_RUN} workers in all.` };
+  }
+}
+
+export async function checkSubmission(spec: Spec, allowed: AllowedTargets): Promise<void> {
+  const mistakes = [...localOnlyKeys(spec)];
+  const urls = { 'target.url': [spec.target.url], 'target.metrics_urls': spec.target.metrics_urls };
+  for (const [key, addresses] of Object.entries(urls)) {
+    for (const url of addresses.map((address) => new URL(address))) {
+      if (await isAllowedTarget(allowed, url)) continue;
+      const message = `this control plane may not load ${quote(url.host)}. Add it to its PLIMSOLL_ALLOWED_TARGETS.`;
+      mistakes.push({ key, message });
+    }
+  }
+  if (mistakes.length > 0) throw new InputError(mistakes);
+}

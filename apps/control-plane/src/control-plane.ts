@@ -1,0 +1,61 @@
+import type { AddressInfo } from 'node:net';
+import { openDatabase } from '@plimsoll/database';
+import { InputError, messageOf } from '@plimsoll/spec';
+import type { Logger } from 'pino';
+import { AccessService, type NewTokens } from './access/access.service.js';
+import { Queues } from './core/queues.js';
+import type { Settings } from './core/settings.js';
+import { createApp } from './http/app.js';
+import { DispatcherService } from './runs/dispatcher.service.js';
+
+export interface ControlPlane {
+  /** Where this machine reaches it. */
+  url: string;
+  newTokens: NewTokens;
+  localWorkerToken: string;
+  /** Ends the running run, which needs its workers to the last. Call it before stopping them. */
+  drain(): Promise<void>;
+  close(): Promise<void>;
+}
+
+function urlOf({ address, family, port }: AddressInfo): string {
+  if (address === '0.0.0.0' || address === '::') return `http://127.0.0.1:${port}`;
+  return `http://${family === 'IPv6' ? `[${address}]` : address}:${port}`;
+}
+
+export async function startControlPlane(settings: Settings, log: Logger): Promise<ControlPlane> {
+  const onError = (error: Error): void => log.warn({ cause: error.message }, 'a connection failed');
+  const closers: (() => Promise<void>)[] = [];
+  async function close(): Promise<void> {
+    for (const closer of closers.splice(0).reverse()) await closer();
+  }
+
+  try {
+    const database = await openDatabase(settings.database, onError);
+    closers.push(() => database.close());
+    const queues = await Queues.open(database, settings.redisUrl, onError);
+    closers.push(() => queues.close());
+    const app = await createApp({ settings, log, prisma: database.prisma, queues });
+    closers.push(() => app.close());
+
+    const { host, port } = settings;
+    await app.listen(port, host).catch((error: unknown) => {
+      throw new InputError(
+        `Cannot listen on ${host}:${port} (${messageOf(error)}). Change --port or --host.`,
+      );
+    });
+    const dispatcher = app.get(DispatcherService);
+    const drain = (): Promise<void> => dispatcher.drain();
+    closers.push(drain);
+    await dispatcher.start();
+
+    // Last, since a token that is made by a start that fails would never be shown.
+    const access = app.get(AccessService);
+    const newTokens = await access.setUpFirstTokens();
+    const url = urlOf(app.getHttpServer().address() as AddressInfo);
+    return { url, newTokens, localWorkerToken: access.localWorkerToken, drain, close };
+  } catch (error) {
+    await close();
+    throw error;
+  }
+}

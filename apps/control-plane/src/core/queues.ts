@@ -1,0 +1,145 @@
+// BullMQ, on Redis or on the database. It only dispatches: a job is the id of a row, the row says
+// whether there is still work to do, and a job that is lost is added again.
+import { createPool, type Database } from '@plimsoll/database';
+import { messageOf, RunError } from '@plimsoll/spec';
+import {
+  type BackendFactory,
+  createPostgresBackend,
+  Queue,
+  type QueueOptions,
+  runMigrations,
+  Worker,
+} from 'bullmq';
+import { Redis } from 'ioredis';
+
+export const RUN_QUEUE = 'runs';
+
+/** With no region, the queue that every worker takes from. */
+export function shareQueue(region: string | null): string {
+  return region === null ? 'shares' : `shares.${region}`;
+}
+
+type OnError = (error: Error) => void;
+
+interface Backend {
+  /** Fails at once if the server is away, so that no request hangs on it. */
+  connection: QueueOptions['connection'];
+  /** Waits for the server to come back, as BullMQ's workers require. */
+  patientConnection: QueueOptions['connection'];
+  factory?: BackendFactory<never, QueueOptions['connection']>;
+  ping(): Promise<unknown>;
+  close(): Promise<void> | void;
+}
+
+/** Each queue that is taken from holds one connection to listen on. */
+const MAX_DATABASE_CONNECTIONS = 200;
+
+async function onDatabase({ connection }: Database, onError: OnError): Promise<Backend> {
+  const config = { ...connection, options: '-c search_path=bullmq', max: MAX_DATABASE_CONNECTIONS };
+  const pool = createPool(config, onError);
+  const client = await pool.connect();
+  await runMigrations(client).finally(() => client.release());
+  // BullMQ's types tie a queue to one backend, which here is chosen at start.
+  return {
+    connection: pool as never,
+    patientConnection: pool as never,
+    factory: createPostgresBackend as never,
+    ping: () => pool.query('SELECT 1'),
+    close: () => pool.end(),
+  };
+}
+
+async function onRedis(url: string, onError: OnError): Promise<Backend> {
+  const redis = new Redis(url, { enableOfflineQueue: false });
+  await new Promise((resolve, reject) => redis.once('ready', resolve).once('error', reject)).catch(
+    (error: NodeJS.ErrnoException) => {
+      redis.disconnect();
+      throw new RunError({
+        code: 'redis_unreachable',
+        message: `Cannot connect to Redis (${messageOf(error) || error.code}).`,
+        remedy: 'Check REDIS_URL, or unset it to keep the queues in the database.',
+      });
+    },
+  );
+  const patient = new Redis(url, { maxRetriesPerRequest: null });
+  const both = [redis, patient].map((client) => client.on('error', onError));
+  return {
+    connection: redis,
+    patientConnection: patient,
+    ping: () => redis.ping(),
+    close: () => both.forEach((client) => client.disconnect()),
+  };
+}
+
+export class Queues {
+  private readonly queues = new Map<string, Queue>();
+  private readonly workers = new Map<string, Worker>();
+
+  private constructor(
+    private readonly backend: Backend,
+    private readonly onError: OnError,
+  ) {}
+
+  static async open(
+    database: Database,
+    redisUrl: string | undefined,
+    onError: OnError,
+  ): Promise<Queues> {
+    const backend = await (redisUrl ? onRedis(redisUrl, onError) : onDatabase(database, onError));
+    return new Queues(backend, onError);
+  }
+
+  private queue(name: string): Queue {
+    let queue = this.queues.get(name);
+    if (!queue) {
+      const { connection, factory } = this.backend;
+      queue = new Queue(name, { connection }, factory!).on('error', this.onError);
+      this.queues.set(name, queue);
+    }
+    return queue;
+  }
+
+  private worker(name: string, handle: ((id: string) => Promise<void>) | null): Worker {
+    let worker = this.workers.get(name);
+    if (!worker) {
+      const { patientConnection: connection, factory } = this.backend;
+      const processor = handle && ((job: { id?: string }) => handle(job.id!));
+      worker = new Worker(name, processor, { connection }, factory!).on('error', this.onError);
+      this.workers.set(name, worker);
+    }
+    return worker;
+  }
+
+  /** Does nothing if the job is there already. */
+  async add(name: string, id: string): Promise<void> {
+    await this.queue(name).add(name, {}, { jobId: id, removeOnComplete: true, removeOnFail: true });
+  }
+
+  async remove(name: string, id: string): Promise<void> {
+    await this.queue(name).remove(id);
+  }
+
+  /** Takes the oldest job off a queue, on behalf of a worker elsewhere. */
+  async take(name: string): Promise<string | undefined> {
+    if ((await this.queue(name).getWaitingCount()) === 0) return undefined;
+    const lock = crypto.randomUUID();
+    const job = await this.worker(name, null).getNextJob(lock, { block: false });
+    await job?.moveToCompleted(null, lock, false);
+    return job?.id;
+  }
+
+  /** Handles a queue's jobs in this process, one at a time. */
+  consume(name: string, handle: (id: string) => Promise<void>): void {
+    this.worker(name, handle);
+  }
+
+  async ping(): Promise<void> {
+    await this.backend.ping();
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([...this.workers.values()].map((worker) => worker.close(true)));
+    await Promise.all([...this.queues.values()].map((queue) => queue.close()));
+    await this.backend.close();
+  }
+}

@@ -1,0 +1,61 @@
+import { BlockList, isIPv6 } from 'node:net';
+import type { DatabaseLocation } from '@plimsoll/database';
+import { InputError } from '@plimsoll/spec';
+import { type AllowedTargets, parseAllowedTargets } from '../access/allowed-targets.js';
+
+export interface Settings {
+  host: string;
+  port: number;
+  database: DatabaseLocation;
+  redisUrl: string | undefined;
+  adminToken: string | undefined;
+  workerToken: string | undefined;
+  allowedTargets: AllowedTargets;
+}
+
+export interface Flags {
+  host: string;
+  port: number;
+  data: string;
+}
+
+type Environment = Record<string, string | undefined>;
+
+const LOOPBACK = new BlockList();
+LOOPBACK.addSubnet('127.0.0.0', 8);
+LOOPBACK.addAddress('::1', 'ipv6');
+
+function isLoopback(host: string): boolean {
+  return host === 'localhost' || LOOPBACK.check(host, isIPv6(host) ? 'ipv6' : 'ipv4');
+}
+
+/** No message quotes a value: each of these may hold a password. */
+function setting(env: Environment, name: string, form: RegExp, fix: string): string | undefined {
+  const value = env[name]?.trim();
+  if (value && !form.test(value)) throw new InputError([{ key: name, message: fix }]);
+  return value || undefined;
+}
+
+export function readSettings({ host, port, data }: Flags, env: Environment): Settings {
+  const token = (name: string): string | undefined =>
+    setting(env, name, /^[!-~]+$/, 'a token takes only visible ASCII, with no spaces.');
+  const adminToken = token('PLIMSOLL_ADMIN_TOKEN');
+  const workerToken = token('PLIMSOLL_WORKER_TOKEN');
+  if (adminToken && adminToken === workerToken) {
+    const message = "it is the admin's token too, so any worker could start runs. Use another.";
+    throw new InputError([{ key: 'PLIMSOLL_WORKER_TOKEN', message }]);
+  }
+
+  const databaseFix = 'write it like postgres://user:password@host:5432/plimsoll.';
+  const url = setting(env, 'DATABASE_URL', /^postgres(ql)?:\/\//, databaseFix);
+  const targets = env.PLIMSOLL_ALLOWED_TARGETS?.trim() || (isLoopback(host) ? '*' : '');
+  return {
+    host,
+    port,
+    database: url ? { url } : { folder: data },
+    redisUrl: setting(env, 'REDIS_URL', /^rediss?:\/\//, 'write it like redis://host:6379.'),
+    adminToken,
+    workerToken,
+    allowedTargets: parseAllowedTargets(targets),
+  };
+}

@@ -1,0 +1,37 @@
+import { EventEmitter } from 'node:events';
+
+/**
+ * Cuts waits short. Whoever waits reads the database again either way, so a change that another
+ * control plane made is only seen a little later.
+ */
+export class Wakeups {
+  private readonly emitter = new EventEmitter().setMaxListeners(0);
+
+  wake(topic: string): void {
+    this.emitter.emit(topic);
+  }
+
+  /** Call it before reading, and await it after, or a change in between would be missed. */
+  next(topic: string, withinMs: number): Promise<void> {
+    return new Promise((resolve) => {
+      const done = (): void => {
+        clearTimeout(timer);
+        this.emitter.off(topic, done);
+        resolve();
+      };
+      const timer = setTimeout(done, withinMs);
+      this.emitter.on(topic, done);
+    });
+  }
+}
+
+export const topics = {
+  /** A lease is on offer. */
+  offers: 'offers',
+  /** A run's workers have a new directive. */
+  directives: (runId: string) => `directives ${runId}`,
+  /** One of a run's workers has joined, left, spoken or uploaded. */
+  crew: (runId: string) => `crew ${runId}`,
+  progress: (runId: string) => `progress ${runId}`,
+  cancel: (runId: string) => `cancel ${runId}`,
+};

@@ -1,0 +1,59 @@
+import 'reflect-metadata';
+import { NestFactory } from '@nestjs/core';
+import { FastifyAdapter, type NestFastifyApplication } from '@nestjs/platform-fastify';
+import { DocumentBuilder, SwaggerModule } from '@nestjs/swagger';
+import { MSGPACK } from '@plimsoll/api';
+import { VERSION } from '@plimsoll/spec';
+import { TOKEN_NAMES } from '../access/access.guard.js';
+import { AccessModule } from '../access/access.module.js';
+import { type Core, CoreModule } from '../core/core.module.js';
+import { FleetModule } from '../fleet/fleet.module.js';
+import { ProbesModule } from '../probes/probes.module.js';
+import { RunsModule } from '../runs/runs.module.js';
+import { ProblemFilter } from './problems.js';
+import { SchemaPipe } from './validation.js';
+
+const MAX_JSON_BYTES = 2 ** 20;
+
+class AppModule {}
+
+function serveDocs(app: NestFastifyApplication): void {
+  const builder = new DocumentBuilder()
+    .setOpenAPIVersion('3.1.0')
+    .setTitle('Plimsoll')
+    .setDescription('Load tests of LLM endpoints. Errors are RFC 9457 problem documents.')
+    .setVersion(VERSION);
+  for (const [kind, description] of Object.entries(TOKEN_NAMES)) {
+    builder.addBearerAuth({ type: 'http', bearerFormat: 'opaque', description }, kind);
+  }
+  SwaggerModule.setup('docs', app, () => SwaggerModule.createDocument(app, builder.build()), {
+    jsonDocumentUrl: 'docs/openapi.json',
+    raw: ['json'],
+    customSiteTitle: 'Plimsoll API',
+    // Otherwise the page would send this server's address to a validator elsewhere.
+    swaggerOptions: { validatorUrl: null },
+  });
+}
+
+export async function createApp(core: Core): Promise<NestFastifyApplication> {
+  const adapter = new FastifyAdapter({ bodyLimit: MAX_JSON_BYTES, forceCloseConnections: true });
+  const fastify = adapter.getInstance();
+  fastify.removeContentTypeParser('text/plain');
+  // Left unread: an upload is large, and is read only once its token has been checked.
+  fastify.addContentTypeParser(MSGPACK, (_request, _body, done) => done(null));
+
+  const imports = [CoreModule.of(core), AccessModule, FleetModule, RunsModule, ProbesModule];
+  const app = await NestFactory.create<NestFastifyApplication>(
+    { module: AppModule, imports },
+    adapter,
+    {
+      logger: false,
+      abortOnError: false,
+      // Leaves JSON to Fastify, and adds no parser for forms.
+      bodyParser: false,
+    },
+  );
+  app.useGlobalPipes(new SchemaPipe()).useGlobalFilters(new ProblemFilter(core.log));
+  serveDocs(app);
+  return app.init();
+}

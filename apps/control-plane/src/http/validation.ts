@@ -1,0 +1,32 @@
+import type { ArgumentMetadata, PipeTransform } from '@nestjs/common';
+import {
+  explain,
+  InputError,
+  type Mistake,
+  parseSpec,
+  printable,
+  specSchema,
+  suggest,
+} from '@plimsoll/spec';
+import { z } from 'zod';
+
+function mistakesIn(issue: z.core.$ZodIssue, schema: z.ZodType): Mistake[] {
+  if (issue.code !== 'unrecognized_keys' || !(schema instanceof z.ZodObject))
+    return explain([issue]);
+  const known = Object.keys(schema.shape as object);
+  return issue.keys.map((key) => ({
+    key: printable(key),
+    message: `unknown parameter. ${suggest(key, known)}`,
+  }));
+}
+
+/** Checks whatever a route declares a schema for, in the words that the command line uses. */
+export class SchemaPipe implements PipeTransform {
+  transform(value: unknown, { schema }: ArgumentMetadata): unknown {
+    if (schema === specSchema) return parseSpec(value);
+    if (!(schema instanceof z.ZodType)) return value;
+    const result = schema.safeParse(value, { reportInput: true });
+    if (result.success) return result.data;
+    throw new InputError(result.error.issues.flatMap((issue) => mistakesIn(issue, schema)));
+  }
+}

@@ -1,0 +1,151 @@
+// What can be read of a run. While it goes on, each of these covers what is stored so far.
+import { encode } from '@msgpack/msgpack';
+import { Injectable } from '@nestjs/common';
+import { hasEnded, HISTOGRAM_WINDOW_US, type HistogramLine, type RunEvent } from '@plimsoll/api';
+import { PrismaClient, readBatches } from '@plimsoll/database';
+import { encodeBatch, type EncodedTallies, type RunLog } from '@plimsoll/metrics';
+import { buildReport, exportLines, type Progress, type ReportQuery } from '@plimsoll/report';
+import { US_PER_MS } from '@plimsoll/spec';
+import type { Admin } from '../access/access.service.js';
+import { topics, Wakeups } from '../core/wakeups.js';
+import { RunsService } from './runs.service.js';
+import { logOf, storedRun } from './stored-run.js';
+
+const POLL_MS = 1000;
+/** Often enough that no proxy takes a waiting run's stream for a dead one. */
+const SAY_QUEUED_EVERY_MS = 30_000;
+const HISTOGRAMS_PER_READ = 100;
+
+export interface StreamedEvent {
+  /** How many lasting events have gone before, and so where a stream that breaks takes up again. */
+  id: string;
+  type: RunEvent['type'];
+  data: RunEvent;
+}
+
+@Injectable()
+export class ResultsService {
+  constructor(
+    private readonly prisma: PrismaClient,
+    private readonly wakeups: Wakeups,
+    private readonly runs: RunsService,
+  ) {}
+
+  async log(admin: Admin, id: string): Promise<RunLog> {
+    const head = await this.runs.find(admin, id);
+    const { log } = await this.prisma.run.findUniqueOrThrow({
+      where: { id },
+      select: { log: true },
+    });
+    return logOf({ ...head, log });
+  }
+
+  /** As JSON. With no query it is the stored report, if the run has ended. */
+  async report(admin: Admin, id: string, query: ReportQuery): Promise<string> {
+    const { status } = await this.runs.find(admin, id);
+    if (hasEnded(status) && Object.keys(query).length === 0) {
+      const { report } = await this.prisma.run.findUniqueOrThrow({
+        where: { id },
+        select: { report: true },
+      });
+      return report!;
+    }
+    return JSON.stringify(
+      await buildReport(storedRun(this.prisma, await this.log(admin, id)), query),
+    );
+  }
+
+  async *records(admin: Admin, id: string, query: ReportQuery): AsyncGenerator<string> {
+    yield* exportLines(storedRun(this.prisma, await this.log(admin, id)), query);
+  }
+
+  async *batches(admin: Admin, id: string, step: number): AsyncGenerator<Uint8Array> {
+    await this.runs.find(admin, id);
+    for await (const batch of readBatches(this.prisma, id, step)) yield encode(encodeBatch(batch));
+  }
+
+  async *histograms(admin: Admin, id: string): AsyncGenerator<string> {
+    await this.runs.find(admin, id);
+    for (let skip = 0; ; skip += HISTOGRAMS_PER_READ) {
+      const rows = await this.prisma.histogram.findMany({
+        where: { runId: id },
+        orderBy: [{ step: 'asc' }, { fromUs: 'asc' }, { region: 'asc' }],
+        skip,
+        take: HISTOGRAMS_PER_READ,
+      });
+      for (const { step, region, fromUs, tallies } of rows) {
+        const window = {
+          from_ms: fromUs / US_PER_MS,
+          to_ms: (fromUs + HISTOGRAM_WINDOW_US) / US_PER_MS,
+        };
+        const line: HistogramLine = {
+          step,
+          region,
+          ...window,
+          ...(JSON.parse(tallies) as EncodedTallies),
+        };
+        yield `${JSON.stringify(line)}\n`;
+      }
+      if (rows.length < HISTOGRAMS_PER_READ) return;
+    }
+  }
+
+  async events(
+    admin: Admin,
+    id: string,
+    after: number,
+    hungUp: AbortSignal,
+  ): Promise<AsyncIterable<StreamedEvent>> {
+    await this.runs.find(admin, id);
+    return this.follow(id, after, hungUp);
+  }
+
+  private async *follow(
+    id: string,
+    after: number,
+    hungUp: AbortSignal,
+  ): AsyncGenerator<StreamedEvent> {
+    const streamed = (data: RunEvent): StreamedEvent => ({
+      id: String(after),
+      type: data.type,
+      data,
+    });
+    let lastTick: string | null = null;
+    let sayQueuedAtMs = performance.now() + POLL_MS;
+
+    while (!hungUp.aborted) {
+      const changed = this.wakeups.next(topics.progress(id), POLL_MS);
+      // The run first: if it had ended by then, the next read misses none of its events.
+      const select = { status: true, exitCode: true, tick: true };
+      const { status, exitCode, tick } = await this.prisma.run.findUniqueOrThrow({
+        where: { id },
+        select,
+      });
+      const events = await this.prisma.runEvent.findMany({
+        where: { runId: id, sequence: { gt: after } },
+        orderBy: { sequence: 'asc' },
+      });
+      for (const { sequence, progress } of events) {
+        after = sequence;
+        yield streamed(JSON.parse(progress) as Progress);
+      }
+      if (hasEnded(status)) return yield streamed({ type: 'end', status, exit_code: exitCode });
+
+      if (tick && tick !== lastTick && events.length === 0) {
+        lastTick = tick;
+        yield streamed(JSON.parse(tick) as Progress);
+      }
+      if (status === 'queued' && performance.now() > sayQueuedAtMs) {
+        sayQueuedAtMs = performance.now() + SAY_QUEUED_EVERY_MS;
+        const ahead = await this.prisma.run.count({
+          where: { id: { lt: id }, status: { in: ['queued', 'running'] } },
+        });
+        yield streamed({
+          type: 'note',
+          message: `Queued, behind ${ahead} other run${ahead === 1 ? '' : 's'}.`,
+        });
+      }
+      await changed;
+    }
+  }
+}

@@ -1,0 +1,113 @@
+import {
+  Inject,
+  Injectable,
+  NotFoundException,
+  UnprocessableEntityException,
+} from '@nestjs/common';
+import type { RunList, RunListQuery, RunSummary } from '@plimsoll/api';
+import { PrismaClient } from '@plimsoll/database';
+import { durationUs, InputError, quote, type Spec, US_PER_MS } from '@plimsoll/spec';
+import type { Logger } from 'pino';
+import { z } from 'zod';
+import type { Admin } from '../access/access.service.js';
+import { checkSubmission } from '../access/spec-rules.js';
+import { fromNow } from '../core/clock.js';
+import { LOG, SETTINGS } from '../core/core.module.js';
+import { Queues, RUN_QUEUE } from '../core/queues.js';
+import type { Settings } from '../core/settings.js';
+import { topics, Wakeups } from '../core/wakeups.js';
+import { DriverService } from './driver.service.js';
+import { CANCELLED } from './endings.js';
+import { BULK, type RunHead, summaryOf } from './stored-run.js';
+
+const MAX_KEY_LENGTH = 255;
+
+@Injectable()
+export class RunsService {
+  constructor(
+    private readonly prisma: PrismaClient,
+    private readonly queues: Queues,
+    private readonly wakeups: Wakeups,
+    private readonly driver: DriverService,
+    @Inject(SETTINGS) private readonly settings: Settings,
+    @Inject(LOG) private readonly log: Logger,
+  ) {}
+
+  async submit({ projectId }: Admin, spec: Spec, key: string | undefined): Promise<RunSummary> {
+    if (key && key.length > MAX_KEY_LENGTH) {
+      const message = `this is past the limit of ${MAX_KEY_LENGTH} characters.`;
+      throw new InputError([{ key: 'Idempotency-Key', message }]);
+    }
+    await checkSubmission(spec, this.settings.allowedTargets);
+    const data = {
+      projectId,
+      idempotencyKey: key || null,
+      spec: JSON.stringify(spec),
+      deadlineAt: spec.max_time ? fromNow(durationUs(spec.max_time) / US_PER_MS) : null,
+    };
+    const [run] = await this.prisma.run.createManyAndReturn({
+      data,
+      skipDuplicates: true,
+      omit: BULK,
+    });
+    if (!run) return this.repeated(projectId, key!, data.spec);
+
+    this.log.info({ run: run.id }, 'run queued');
+    // The run is safe in its row, from which the dispatcher queues it if this fails.
+    this.queues
+      .add(RUN_QUEUE, run.id)
+      .catch((error: unknown) => this.log.warn({ run: run.id, err: error }, 'the queue is away'));
+    return summaryOf(run);
+  }
+
+  private async repeated(
+    projectId: string,
+    idempotencyKey: string,
+    spec: string,
+  ): Promise<RunSummary> {
+    const run = await this.prisma.run.findFirstOrThrow({
+      where: { projectId, idempotencyKey },
+      omit: BULK,
+    });
+    if (run.spec === spec) return summaryOf(run);
+    throw new UnprocessableEntityException(
+      `Run ${run.id} has this Idempotency-Key and another spec. Use a new key for a new run.`,
+    );
+  }
+
+  async list({ projectId }: Admin, { status, limit, cursor }: RunListQuery): Promise<RunList> {
+    const rows = await this.prisma.run.findMany({
+      where: { projectId, status, id: { lt: cursor } },
+      orderBy: { id: 'desc' },
+      take: limit + 1,
+      omit: BULK,
+    });
+    const runs = rows.slice(0, limit).map(summaryOf);
+    return { runs, next: rows.length > limit ? runs.at(-1)!.id : null };
+  }
+
+  /** Every route of one run comes through here, which hides the runs of other projects. */
+  async find({ projectId }: Admin, id: string): Promise<RunHead> {
+    const isId = z.uuid().safeParse(id).success;
+    const run =
+      isId && (await this.prisma.run.findUnique({ where: { id, projectId }, omit: BULK }));
+    if (!run) throw new NotFoundException(`There is no run ${quote(id)}. Check the id.`);
+    return run;
+  }
+
+  async get(admin: Admin, id: string): Promise<RunSummary> {
+    return summaryOf(await this.find(admin, id));
+  }
+
+  /** A running run goes on for the moment that it takes to stop. One that has ended is left as it is. */
+  async cancel(admin: Admin, id: string): Promise<RunSummary> {
+    await this.find(admin, id);
+    await this.prisma.run.updateMany({
+      where: { id, endedAt: null, cancelledAt: null },
+      data: { cancelledAt: new Date() },
+    });
+    this.wakeups.wake(topics.cancel(id));
+    await this.driver.conclude({ id, status: 'queued' }, CANCELLED);
+    return this.get(admin, id);
+  }
+}

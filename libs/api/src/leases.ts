@@ -1,0 +1,86 @@
+// What workers and the control plane say to each other. Each side states how things should stand,
+// not what has changed, so a message that is lost or repeated does no harm.
+import {
+  type LoadOrder,
+  regionName,
+  type SeededSpec,
+  type Share,
+  type TargetProfile,
+} from '@plimsoll/spec';
+import { z } from 'zod';
+
+/** A heartbeat is answered as soon as there is news, and after this long at most. */
+export const HEARTBEAT_MS = 500;
+/** A lease that is not renewed for this long has lapsed, on both sides. */
+export const LEASE_MS = 15_000;
+
+const line = z.string().regex(/^\P{C}{1,200}$/u, 'this must be one line of up to 200 characters.');
+
+/** Not strict, and never to change: a worker of another release must get as far as being told so. */
+export const identitySchema = z.object({
+  id: z.uuid(),
+  name: line,
+  region: regionName,
+  version: line,
+  cores: z.int32().min(1),
+});
+export type WorkerIdentity = z.output<typeof identitySchema>;
+
+export interface Assignment {
+  runId: string;
+  spec: SeededSpec;
+  /** The run's zero, on the control plane's clock. */
+  originUs: number;
+}
+
+export interface Grant extends Assignment {
+  /** Good for this lease's routes, and nothing else. */
+  token: string;
+}
+
+export type Directive =
+  | { task: 'wait' }
+  | { task: 'preflight' }
+  | {
+      task: 'send';
+      target: TargetProfile;
+      share: Share;
+      /** Null until the first step. */
+      order: LoadOrder | null;
+      /** Null until every worker has prepared the order. */
+      startUs: number | null;
+      stop: boolean;
+    };
+
+export const heartbeatSchema = z.object({ revision: z.int32() });
+
+export interface HeartbeatReply {
+  revision: number;
+  directive: Directive;
+}
+
+export const leaseStatusSchema = z.object({
+  revision: z.int32(),
+  /** Set once the worker has its secrets and has compared clocks. */
+  clock: z.object({ offsetUs: z.number(), errorUs: z.number().min(0) }).nullable(),
+  /** What the preflight has said so far, and what it found. */
+  notes: z.array(z.string()),
+  target: z
+    .looseObject({ model: z.string() })
+    .transform((profile) => profile as unknown as TargetProfile)
+    .nullable(),
+  /** What it is ready to send: one of so many shares of an order. */
+  prepared: z.object({ order: z.int().nullable(), shares: z.int(), threads: z.int() }).nullable(),
+  /** Why it cannot go on. */
+  problem: z.object({ code: z.string(), message: z.string(), remedy: z.string() }).nullable(),
+});
+export type LeaseStatus = z.output<typeof leaseStatusSchema>;
+
+export const FIRST_STATUS: LeaseStatus = {
+  revision: 0,
+  clock: null,
+  notes: [],
+  target: null,
+  prepared: null,
+  problem: null,
+};

@@ -1,0 +1,80 @@
+// The public API, as functions.
+import { decodeMultiStream } from '@msgpack/msgpack';
+import { type Batch, decodeBatch, type RunLog } from '@plimsoll/metrics';
+import type { Report, ReportQuery } from '@plimsoll/report';
+import type { Spec } from '@plimsoll/spec';
+import { EventSourceParserStream } from 'eventsource-parser/stream';
+import { call, callForJson, type Connection, noAnswer } from './http.js';
+import type { RunEvent, RunSummary } from './runs.js';
+
+const ANSWER_WITHIN_MS = 30_000;
+
+export interface RunClient {
+  get(): Promise<RunSummary>;
+  cancel(): Promise<RunSummary>;
+  report(query?: ReportQuery): Promise<Report>;
+  log(): Promise<RunLog>;
+  batches(step: number): AsyncIterable<Batch>;
+  /** JSON Lines, in pieces of any length. */
+  records(query?: ReportQuery): AsyncIterable<string>;
+  /** What has happened since the event `lastId`, and then what happens. */
+  events(lastId: string): AsyncIterable<{ id: string; event: RunEvent }>;
+}
+
+function queryString(query: ReportQuery = {}): string {
+  const pairs = Object.entries(query).flatMap(([name, values]) =>
+    [values ?? []].flat().map((value): [string, string] => [name, String(value)]),
+  );
+  return pairs.length > 0 ? `?${new URLSearchParams(pairs).toString()}` : '';
+}
+
+/** A reply that breaks off is a call with no answer. */
+async function* unbroken<T>(items: AsyncIterable<T>): AsyncGenerator<T> {
+  try {
+    yield* items;
+  } catch (error) {
+    noAnswer(error);
+  }
+}
+
+export function submitRun(connection: Connection, spec: Spec, key: string): Promise<RunSummary> {
+  return callForJson(connection, '/runs', {
+    method: 'POST',
+    body: spec,
+    headers: { 'idempotency-key': key },
+    signal: AbortSignal.timeout(ANSWER_WITHIN_MS),
+  });
+}
+
+export function runClient(connection: Connection, id: string): RunClient {
+  const run = `/runs/${encodeURIComponent(id)}`;
+  return {
+    get: () => callForJson(connection, run, { signal: AbortSignal.timeout(ANSWER_WITHIN_MS) }),
+    cancel() {
+      const signal = AbortSignal.timeout(ANSWER_WITHIN_MS);
+      return callForJson(connection, `${run}/cancel`, { method: 'POST', signal });
+    },
+    report: (query) => callForJson(connection, `${run}/report${queryString(query)}`),
+    log: () => callForJson(connection, `${run}/log`),
+    async *batches(step) {
+      const { body } = await call(connection, `${run}/steps/${step}/batches`);
+      for await (const bytes of unbroken(decodeMultiStream(body!))) {
+        yield decodeBatch(bytes as Uint8Array);
+      }
+    },
+    async *records(query) {
+      const { body } = await call(connection, `${run}/records${queryString(query)}`);
+      yield* unbroken(body!.pipeThrough(new TextDecoderStream()));
+    },
+    async *events(lastId) {
+      const headers = { 'last-event-id': lastId };
+      const { body } = await call(connection, `${run}/events`, { headers });
+      const messages = body!
+        .pipeThrough(new TextDecoderStream())
+        .pipeThrough(new EventSourceParserStream());
+      for await (const { id = lastId, data } of unbroken(messages)) {
+        yield { id, event: JSON.parse(data) as RunEvent };
+      }
+    },
+  };
+}

@@ -1,0 +1,111 @@
+// The public API's requests and replies. docs/api.md describes the routes.
+import type { EncodedTallies } from '@plimsoll/metrics';
+import type { Progress, ReportQuery } from '@plimsoll/report';
+import { z } from 'zod';
+
+export const API_ROOT = '/api/v1';
+export const MSGPACK = 'application/vnd.msgpack';
+export const JSON_LINES = 'application/x-ndjson';
+
+export const RUN_STATUSES = [
+  'queued',
+  'running',
+  'completed',
+  'incomplete',
+  'failed',
+  'cancelled',
+] as const;
+export type RunStatus = (typeof RUN_STATUSES)[number];
+
+export function hasEnded(status: RunStatus): boolean {
+  return status !== 'queued' && status !== 'running';
+}
+
+export const runSchema = z
+  .object({
+    id: z.string(),
+    status: z.enum(RUN_STATUSES),
+    exit_code: z.int().nullable().describe('Null until the run has ended'),
+    answer: z.string().nullable().describe('The result in one sentence'),
+    project: z.string(),
+    kind: z.enum(['run', 'sweep']),
+    name: z.string().nullable(),
+    labels: z.record(z.string(), z.string()),
+    url: z.string().describe("The target's"),
+    created_at: z.iso.datetime(),
+    started_at: z.iso.datetime().nullable(),
+    ended_at: z.iso.datetime().nullable(),
+  })
+  .meta({ id: 'Run' });
+export type RunSummary = z.output<typeof runSchema>;
+
+export const runListSchema = z.object({
+  runs: z.array(runSchema),
+  next: z.string().nullable().describe('The `cursor` of the next page'),
+});
+export type RunList = z.output<typeof runListSchema>;
+
+export const runListQuerySchema = z.strictObject({
+  status: z.enum(RUN_STATUSES).optional(),
+  limit: z.coerce.number().int().min(1).max(200).default(50),
+  cursor: z.uuid('this is not a cursor. Use `next` from the page before.').optional(),
+});
+export type RunListQuery = z.output<typeof runListQuerySchema>;
+
+const repeatable = z.union([z.string().transform((one) => [one]), z.array(z.string())]);
+
+/** Only the shape: scoring checks the values, as it does those of flags. */
+export const reportQuerySchema = z.strictObject({
+  slo: repeatable.optional(),
+  deadline: z.string().optional(),
+  percentile: repeatable.optional(),
+  gpus: z.string().optional(),
+  cost_per_hour: z.string().optional(),
+  confidence: z.string().optional(),
+  require_proof: z.string().optional(),
+}) satisfies z.ZodType<ReportQuery>;
+
+/** The last event of a run's stream. */
+export interface EndEvent {
+  type: 'end';
+  status: RunStatus;
+  exit_code: number | null;
+}
+
+export type RunEvent = Progress | EndEvent;
+
+/** The requests of one region that were due in one stretch of a step, whatever their phase. */
+export interface HistogramLine extends EncodedTallies {
+  step: number;
+  region: string;
+  from_ms: number;
+  to_ms: number;
+}
+
+export const workerListSchema = z.object({
+  regions: z.record(z.string(), z.int()).describe('How many workers each has'),
+  workers: z.array(
+    z.object({
+      id: z.string(),
+      name: z.string(),
+      region: z.string(),
+      version: z.string(),
+      cores: z.int(),
+      run: z.string().nullable().describe('The run that it is working on'),
+      seen_at: z.iso.datetime(),
+    }),
+  ),
+});
+export type WorkerList = z.output<typeof workerListSchema>;
+
+/** An RFC 9457 problem document. */
+export const problemSchema = z
+  .object({
+    type: z.string(),
+    title: z.string(),
+    status: z.int(),
+    detail: z.string(),
+    errors: z.array(z.object({ field: z.string(), detail: z.string() })).optional(),
+  })
+  .meta({ id: 'Problem' });
+export type ProblemDocument = z.output<typeof problemSchema>;
