@@ -8,7 +8,10 @@ export interface FoundRun {
 
 /** What RUN names on the command line: a path or, with a server, an id. */
 export async function findRun(run: string, server: string | undefined): Promise<FoundRun> {
-  if (server !== undefined) throw new Error('--server is not built yet');
+  if (server !== undefined) {
+    const { openRemoteRun } = await import('./remote.js');
+    return openRemoteRun(server, run);
+  }
   const stored = await openRun(run);
   return {
     report: (query) => buildReport(stored, query),

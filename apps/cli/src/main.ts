@@ -4,7 +4,10 @@ import * as exportRecords from './commands/export.js';
 import * as report from './commands/report.js';
 import * as run from './commands/run.js';
 import * as sweep from './commands/sweep.js';
+import * as demo from './commands/demo.js';
+import * as serve from './commands/serve.js';
 import * as simulate from './commands/simulate.js';
+import * as worker from './commands/worker.js';
 
 /** Commands import their heavy parts inside their actions, so that help is quick. */
 const COMMANDS: { register(program: Command, finish: (exitCode: number) => void): void }[] = [
@@ -12,7 +15,10 @@ const COMMANDS: { register(program: Command, finish: (exitCode: number) => void)
   sweep,
   report,
   exportRecords,
+  serve,
+  worker,
   simulate,
+  demo,
 ];
 
 async function exitCodeFor(error: unknown): Promise<number> {

@@ -42,6 +42,17 @@ function newFolderName(): string {
   return join('plimsoll-runs', `${time}-${randomBytes(2).toString('hex')}`);
 }
 
+async function measureRemotely(
+  { spec }: Job,
+  server: string,
+  { store, signal, onProgress }: Surroundings,
+): Promise<Report> {
+  const { runRemotely } = await import('./remote.js');
+  const { report, stored } = await runRemotely({ server, spec, signal, onProgress });
+  await copyRun(stored, store);
+  return report;
+}
+
 async function measureHere(
   job: Job,
   threads: string | undefined,
@@ -65,7 +76,7 @@ export async function measure(job: Job, options: RunOptions): Promise<number> {
   try {
     report = await (options.server === undefined
       ? measureHere(job, options.threads, surroundings)
-      : Promise.reject(new Error('--server is not built yet')));
+      : measureRemotely(job, options.server, surroundings));
   } catch (error) {
     discardIfUnused(folder);
     throw error;

@@ -3,3 +3,4 @@ export * from './access.js';
 export * from './engine.js';
 export * from './preflight.js';
 export * from './local-source.js';
+export { readTls } from './access/tls.js';

@@ -1,0 +1,87 @@
+// The whole product in one process: a control plane, two regions' workers and a simulated endpoint.
+import { once } from 'node:events';
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { Worker } from 'node:worker_threads';
+import type { Connection } from '@plimsoll/api';
+import { readSettings } from '@plimsoll/control-plane';
+import type { Report } from '@plimsoll/report';
+import { EXIT, parseSpec, type Spec } from '@plimsoll/spec';
+import { checkFlag, portNumber } from './fleet-flags.js';
+import { createLog } from './log.js';
+import { printReport } from './output.js';
+import { createProgressView } from './progress.js';
+import { runThrough } from './remote.js';
+import { interrupted, withLocalFleet } from './servers.js';
+import { interruptSignal } from './signals.js';
+
+const REGIONS = ['us-east', 'eu-west'];
+
+function demoSpec(url: string): Spec {
+  return parseSpec({
+    name: 'demo',
+    target: { url },
+    workload: { prompt_tokens: 64, output_tokens: 16 },
+    sweep: { over: 'concurrency', min: 4, max: 128, budget: '50s' },
+    slo: ['ttft p99 <= 150ms', 'tpot p99 <= 30ms'],
+    regions: Object.fromEntries(REGIONS.map((region) => [region, 1])),
+    seed: 1,
+  });
+}
+
+async function sweep(connection: Connection, url: string, signal: AbortSignal): Promise<Report> {
+  const spec = demoSpec(url);
+  const view = createProgressView();
+  const message = `Sweeping a simulated endpoint from ${REGIONS.join(' and ')}, both on this machine, for ${spec.slo.join(', ')}.`;
+  view.show({ type: 'note', message });
+  try {
+    return (await runThrough(connection, { spec, signal, onProgress: view.show })).report;
+  } finally {
+    view.close();
+  }
+}
+
+function sayWhatNext({ server, token }: Connection, endpoint: string, id: string): void {
+  console.log(`
+The control plane is still up, with its API docs at ${server}/docs. In another terminal:
+
+  export PLIMSOLL_TOKEN=${token}
+  npm start -- report ${id} --server ${server} --slo 'ttft p95 <= 50ms'
+  npm start -- run --server ${server} --url ${endpoint} --concurrency 8 --duration 10s
+
+Ctrl-C stops it and discards its runs.`);
+}
+
+export async function runDemo(flags: { once?: boolean; port: string }): Promise<number> {
+  const port = checkFlag('--port', portNumber, flags.port);
+  const log = createLog('error');
+  const signal = interruptSignal();
+  console.error('Starting a control plane, two workers and a simulated endpoint...');
+  const data = mkdtempSync(join(tmpdir(), 'plimsoll-demo-'));
+  process.once('exit', () => rmSync(data, { recursive: true, force: true }));
+  const simulator = new Worker(new URL('./demo-endpoint.js', import.meta.url));
+
+  // Nothing else of the environment: a demo must not touch a real database or proxy.
+  const env = { PLIMSOLL_ADMIN_TOKEN: process.env.PLIMSOLL_ADMIN_TOKEN };
+  try {
+    const [endpoint] = (await once(simulator, 'message')) as [string];
+    const settings = readSettings({ host: '127.0.0.1', port, data }, env);
+    return await withLocalFleet(
+      { settings, regions: REGIONS, env, log },
+      async ({ url, newTokens }) => {
+        if (signal.aborted) return EXIT.interrupted;
+        const connection = { server: url, token: newTokens.admin ?? settings.adminToken! };
+        const report = await sweep(connection, endpoint, signal);
+        console.error();
+        printReport(report, {});
+        if (flags.once || signal.aborted) return report.exit_code;
+        sayWhatNext(connection, endpoint, report.id);
+        await interrupted(signal);
+        return EXIT.ok;
+      },
+    );
+  } finally {
+    await simulator.terminate();
+  }
+}

@@ -1,0 +1,2 @@
+export { boundSecrets } from './secrets.js';
+export { runWorker, type WorkerOptions } from './worker.js';

@@ -1,0 +1,115 @@
+// One lease from start to end.
+import { once } from 'node:events';
+import {
+  ApiError,
+  encodeUpload,
+  FIRST_STATUS,
+  type Grant,
+  leaseClient,
+  type LeaseStatus,
+  persist,
+} from '@plimsoll/api';
+import { resolveAccess } from '@plimsoll/engine';
+import { InputError, messageOf, type Problem, RunError } from '@plimsoll/spec';
+import { compareClocks, LOCAL_CLOCKS } from './clock.js';
+import { keepLease } from './heartbeat.js';
+import { createOutbox, MAX_BUFFERED_BYTES } from './outbox.js';
+import { createSender, type Sender } from './sender.js';
+import type { WorkerOptions } from './worker.js';
+
+const GONE = 410;
+
+const LEAVING = new RunError({
+  code: 'worker_lost',
+  message: 'It was stopped during the run.',
+  remedy: 'Start it again, then run again.',
+});
+
+const BACKED_UP = new RunError({
+  code: 'upload_backlog',
+  message: `More than ${MAX_BUFFERED_BYTES / 2 ** 20} MiB of results were waiting to be uploaded.`,
+  remedy: 'Check the link to the control plane and its database, or lower the load.',
+});
+
+function problemOf(error: unknown): Problem {
+  if (error instanceof RunError) return error.problem;
+  const remedy =
+    error instanceof InputError
+      ? "This is one of the worker's settings."
+      : 'Its log has the cause.';
+  return { code: 'worker_failed', message: messageOf(error), remedy };
+}
+
+export async function serveLease(grant: Grant, options: WorkerOptions): Promise<void> {
+  const { server, region, threads, readSecret, tls, env, signal } = options;
+  const log = options.log.child({ run: grant.runId });
+  /** Aborts when the control plane will take nothing more. */
+  const lease = new AbortController();
+  /** Aborts when no more load may be sent. */
+  const load = new AbortController();
+  const loadStopped = once(load.signal, 'abort');
+  lease.signal.addEventListener('abort', () => load.abort());
+
+  const client = leaseClient({ server, token: grant.token }, lease.signal);
+  const outbox = createOutbox(client, lease.signal, (error) => lease.abort(error));
+  let status = FIRST_STATUS;
+  function onStatus(change: Partial<LeaseStatus>): void {
+    status = { ...status, ...change, revision: status.revision + 1 };
+    outbox.add(status);
+  }
+  /** The reason goes ahead of the last batch, so a share that ends early never looks whole. */
+  function giveUp(error: unknown): void {
+    if (load.signal.aborted) return;
+    const problem = problemOf(error);
+    log.warn(error instanceof RunError ? problem : { err: error }, 'leaving the run');
+    onStatus({ problem });
+    load.abort();
+  }
+
+  let sender: Sender | undefined;
+  async function setUp(): Promise<void> {
+    const access = resolveAccess(grant.spec.target, { readSecret, tls, env });
+    const remoteUs = (): Promise<number> => persist(() => client.clock(), { until: load.signal });
+    const { originNs, ...clock } = await compareClocks(
+      { ...LOCAL_CLOCKS, remoteUs },
+      grant.originUs,
+    );
+    sender = createSender({
+      ...{ grant, access, region, threads, originNs, onStatus },
+      stopped: load.signal,
+      onError: giveUp,
+      onBatch(batch) {
+        if (outbox.isFull()) giveUp(BACKED_UP);
+        outbox.add(encodeUpload(batch));
+      },
+    });
+    onStatus({ clock });
+  }
+
+  log.info('lease taken');
+  const leave = (): void => giveUp(LEAVING);
+  signal.addEventListener('abort', leave);
+  if (signal.aborted) leave();
+  let work = setUp().catch(giveUp);
+  const kept = keepLease(client, lease, (directive) => {
+    work = work
+      .then(() => (load.signal.aborted ? undefined : sender?.follow(directive)))
+      .catch(giveUp);
+  });
+
+  await loadStopped;
+  signal.removeEventListener('abort', leave);
+  await work;
+  await sender?.close();
+  await outbox.flushed();
+
+  const reason: unknown = lease.signal.reason;
+  const isRunOver = reason instanceof ApiError && reason.problem?.status === GONE;
+  if (reason && !isRunOver)
+    log.warn({ cause: messageOf(reason) }, 'lease lost, so the load stopped');
+  else log.info('lease ended');
+  // If this does not get through, the lease lapses instead.
+  if (!reason) await client.release().catch(() => {});
+  lease.abort();
+  await kept;
+}
