@@ -177,10 +177,7 @@ describe('a records file', () => {
 
   it.each([
     ['{"events":[[1,1]]}\n{"events":[[5,1],[2,1]]}', 'line 2: event 2, [2,1], is earlier'],
-    [
-      '{"events":[[1,1]]}\n{"events":[[5,',
-      'line 2: "{\\"events\\":[[5," is not a whole JSON object',
-    ],
+    ['{"events":[[1,1]]}\n{"events":[[5,', 'line 2: this is not one JSON object'],
     ['{"outcom":"timeout","events":[]}', 'Did you mean outcome?'],
     ['{"due_ms":3}', 'line 1: events: missing'],
     ['', 'holds no records'],

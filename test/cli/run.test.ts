@@ -137,6 +137,8 @@ describe('a mistake', () => {
       'load:\n\trate: 4\n',
       'spec.yaml line 2: Tabs are not allowed as indentation. Indent with spaces.',
     ],
+    ['load:\n\u00a0\u00a0rate:\u00a0-4\n', 'spec.yaml line 2: load.rate: -4 is too small'],
+    ['```yaml\nseed: 1\n```\n', 'Remove the Markdown fence'],
     ['seed: 1\nseed: 2\n', 'Keep one of the two.'],
   ])('in the file %j names its line', async (text, message) => {
     const { code, stderr } = await runCli(['run', specFile(text), ...small()]);

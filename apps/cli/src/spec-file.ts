@@ -30,6 +30,20 @@ async function readWhole(path: string): Promise<string> {
   return text;
 }
 
+/** Text copied from a web page is indented with no-break spaces, which YAML takes for letters. */
+function withPlainSpacing(text: string): string {
+  return text
+    .replace(/\r\n?/g, '\n')
+    .replace(/^[ \u00a0-]+|:\u00a0+/gm, (spacing) => spacing.replaceAll('\u00a0', ' '));
+}
+
+function fixFor({ code, pos }: YAMLError, text: string): string {
+  const rest = text.slice(pos[0]).trimStart();
+  if (rest.startsWith('```')) return 'Remove the Markdown fence around the spec.';
+  if (rest.startsWith('//')) return 'Begin a comment with #, not //.';
+  return FIXES[code] ?? 'Check the YAML or JSON there.';
+}
+
 function offsetOf(document: Document, key: string): number | undefined {
   let node: unknown = document.contents;
   let offset: number | undefined;
@@ -47,7 +61,7 @@ function offsetOf(document: Document, key: string): number | undefined {
 /** Reads YAML, and so JSON too. */
 export async function readSpecFile(path: string): Promise<SpecFile> {
   const lineCounter = new LineCounter();
-  const text = (await readWhole(path)).replace(/\r\n?/g, '\n');
+  const text = withPlainSpacing(await readWhole(path));
   // Pretty errors quote the line, which may hold a key.
   const document = parseDocument(text, { lineCounter, merge: true, prettyErrors: false });
   const placeAt = (offset: number): string =>
@@ -55,7 +69,7 @@ export async function readSpecFile(path: string): Promise<SpecFile> {
 
   const [error] = document.errors;
   if (error) {
-    const fix = FIXES[error.code] ?? 'Check the YAML or JSON there.';
+    const fix = fixFor(error, text);
     throw new InputError(`${placeAt(error.pos[0])}: ${printable(error.message)}. ${fix}`);
   }
   let content: unknown;

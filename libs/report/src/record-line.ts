@@ -18,6 +18,11 @@ import {
   type Load,
   MAX_TOKENS,
   nearest,
+  numeric,
+  oneOf,
+  whole,
+  messageOf,
+  printable,
   quote,
   US_PER_MS,
 } from '@plimsoll/spec';
@@ -36,19 +41,19 @@ const MAX_LATENCY_MS = 30 * 86_400_000;
 const MAX_DUE_MS = 5e12;
 
 const toUs = (ms: number): number => Math.round(ms * US_PER_MS);
-const span = z.number().min(0).max(MAX_LATENCY_MS).transform(toUs).nullish();
-const tokens = z.int().min(0).max(MAX_TOKENS).nullish();
+const span = numeric(z.number().min(0).max(MAX_LATENCY_MS)).transform(toUs).nullish();
+const tokens = whole(0, MAX_TOKENS).nullish();
 const text = z.string().nullish();
 
 const lineSchema = z.object({
-  step: z.int().min(0).nullish(),
-  phase: z.enum(PHASES).nullish(),
+  step: numeric(z.int().min(0)).nullish(),
+  phase: oneOf(PHASES).nullish(),
   region: z.string().min(1).max(63).nullish(),
   load: z.union([z.object({ rate: z.number() }), z.object({ concurrency: z.int() })]).nullish(),
   id: z.union([z.string(), z.number().transform(String)]).nullish(),
-  due_ms: z.number().min(-MAX_DUE_MS).max(MAX_DUE_MS).transform(toUs).nullish(),
-  outcome: z.enum(OUTCOMES).nullish(),
-  http_status: z.int().min(0).max(999).nullish(),
+  due_ms: numeric(z.number().min(-MAX_DUE_MS).max(MAX_DUE_MS)).transform(toUs).nullish(),
+  outcome: oneOf(OUTCOMES).nullish(),
+  http_status: whole(0, 999).nullish(),
   error: text,
   error_code: text,
   retry_after_ms: span,
@@ -66,8 +71,8 @@ const lineSchema = z.object({
   output_tokens: tokens,
   reasoning_tokens: tokens,
   cached_tokens: tokens,
-  token_source: z.enum(TOKEN_SOURCES).nullish(),
-  event_tokens: z.enum(['counted', 'inferred']).nullish(),
+  token_source: oneOf(TOKEN_SOURCES).nullish(),
+  event_tokens: oneOf(['counted', 'inferred']).nullish(),
   events: z.array(z.unknown()),
 });
 
@@ -122,15 +127,15 @@ function readEvents(list: unknown[]): Events {
 }
 
 function parseObject(line: string): Record<string, unknown> {
-  let value: unknown;
+  let cause = 'it is another kind of value';
   try {
-    value = JSON.parse(line);
-  } catch {
-    // The message below says more than the parser's.
+    const value: unknown = JSON.parse(line);
+    if (isSection(value)) return value;
+  } catch (error) {
+    cause = printable(messageOf(error));
   }
-  if (isSection(value)) return value;
   throw new InputError(
-    `${quote(line.trim().slice(0, 40))} is not a whole JSON object. Put one record on each line, such as {"events":[[80,1],[100,1]]}.`,
+    `this is not one JSON object (${cause}). Put one record on each line, such as {"events":[[80,1],[100,1]]}.`,
   );
 }
 

@@ -2,7 +2,7 @@ export * from './abort-rule.js';
 export * from './encodings.js';
 export * from './errors.js';
 export { explain } from './explain.js';
-export { numeric, onOff, pairs, whole } from './fields.js';
+export { numeric, oneOf, onOff, pairs, whole } from './fields.js';
 export { type Length, MAX_TOKENS, meanLength } from './length.js';
 export * from './order.js';
 export * from './parse.js';
