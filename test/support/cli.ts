@@ -25,11 +25,18 @@ function cleanEnv() {
 interface Options {
   env?: Record<string, string>;
   cwd?: string;
+  /** Runs it under `ulimit -n`. */
+  maxOpenFiles?: number;
 }
 
 /** Starts `plimsoll ARGS` inside a test, and kills it if it outlives the test. */
-export function startCli(args: string[], { env = {}, cwd = tempFolder() }: Options = {}) {
-  const child = spawn(process.execPath, [CLI, ...args], { cwd, env: { ...cleanEnv(), ...env } });
+export function startCli(
+  args: string[],
+  { env = {}, cwd = tempFolder(), maxOpenFiles }: Options = {},
+) {
+  const shell = maxOpenFiles ? ['sh', '-c', `ulimit -n ${maxOpenFiles} && exec "$@"`, 'sh'] : [];
+  const [program, ...words] = [...shell, process.execPath, CLI, ...args];
+  const child = spawn(program, words, { cwd, env: { ...cleanEnv(), ...env } });
   const output = { stdout: '', stderr: '' };
   child.stdout.setEncoding('utf8').on('data', (text) => (output.stdout += text));
   child.stderr.setEncoding('utf8').on('data', (text) => (output.stderr += text));
