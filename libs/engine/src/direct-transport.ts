@@ -4,8 +4,8 @@ import { validateHeaderValue } from 'node:http';
 import type { Socket } from 'node:net';
 import { US_PER_MS } from '@plimsoll/spec';
 import { createDial, type Dial } from './dial.js';
-import { FramingError, HttpParser } from './http-parser.js';
-import { type Addressee, createInbox, type Inbox } from './inbox.js';
+import { FramingError, HttpParser, mayEndChunks } from './http-parser.js';
+import { type Addressee, createInbox, type Inbox, NONE } from './inbox.js';
 import {
   closedEarly,
   type Connection,
@@ -31,6 +31,9 @@ interface Shared extends Pick<TransportOptions, 'nowUs' | 'wake'> {
 
 class DirectConnection implements Connection, Addressee {
   isOpen = false;
+  firstHeld = NONE;
+  lastHeld = NONE;
+  private canWait = false;
   private isClosed = false;
   private readonly socket: Socket;
   private openingUs = 0;
@@ -46,8 +49,10 @@ class DirectConnection implements Connection, Addressee {
   ) {
     const { dial, inbox, nowUs, wake } = shared;
     const callback = (length: number): boolean => {
-      inbox.hold(this, length, nowUs());
-      wake();
+      const atUs = nowUs();
+      const isUrgent = !this.canWait || mayEndChunks(inbox.readBuffer, length);
+      inbox.hold(this, length, atUs, isUrgent);
+      if (isUrgent) wake();
       return true;
     };
     const dialedUs = nowUs();
@@ -64,6 +69,10 @@ class DirectConnection implements Connection, Addressee {
     else this.unwritten = request;
   }
 
+  catchUp(): void {
+    this.shared.inbox.deliver(this);
+  }
+
   close(): void {
     this.isClosed = true;
     this.parser?.abandon();
@@ -72,9 +81,9 @@ class DirectConnection implements Connection, Addressee {
   }
 
   receive(bytes: Buffer<ArrayBuffer>, start: number, end: number, atUs: number): void {
-    const { parser } = this;
+    const { parser, listener } = this;
     // Such as a 408 before an idle socket is closed.
-    if (!parser) return this.fail(garbled('it came unasked'), atUs);
+    if (!parser || !listener) return this.fail(garbled('it came unasked'), atUs);
     this.isAnswered = true;
     let readTo: number;
     try {
@@ -83,6 +92,8 @@ class DirectConnection implements Connection, Addressee {
       if (!(error instanceof FramingError)) throw error;
       return this.fail(garbled(error.message), atUs);
     }
+    this.canWait =
+      parser.state !== 'done' && (this.canWait || (parser.hasPlainEnd && listener.canWait));
     if (parser.state !== 'done') return;
     // A server may refuse a request before it has read it all, and the rest would spoil the next.
     this.end(atUs, parser.keepsAlive && readTo === end && this.socket.writableLength === 0);
@@ -107,7 +118,7 @@ class DirectConnection implements Connection, Addressee {
   }
 
   private onFin(atUs: number): void {
-    this.shared.inbox.flush();
+    this.catchUp();
     if (this.parser?.state === 'body-until-close') return this.end(atUs, false);
     if (!this.parser || this.isAnswered || this.requestsWritten < 2) {
       return this.fail(closedEarly(), atUs);
@@ -124,7 +135,7 @@ class DirectConnection implements Connection, Addressee {
   }
 
   private onError(error: Error, atUs: number): void {
-    this.shared.inbox.flush();
+    this.catchUp();
     const failure = failureOf(error);
     this.fail(this.isAnswered ? { ...failure, kind: 'other' } : failure, atUs);
   }
@@ -163,6 +174,8 @@ export function createDirectTransport(options: TransportOptions): Transport {
   };
   return {
     connect: (watcher) => new DirectConnection(shared, watcher),
-    flush: () => shared.inbox.flush(),
+    flush() {
+      if (shared.inbox.deliverDue(shared.nowUs())) shared.wake();
+    },
   };
 }

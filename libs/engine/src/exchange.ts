@@ -59,6 +59,7 @@ export class Exchange implements Listener {
   private keepAlive: string | undefined;
   private lease: Lease;
   private lingerUntilUs = Infinity;
+  private isFinished = false;
 
   constructor(
     private readonly rules: Rules,
@@ -78,6 +79,10 @@ export class Exchange implements Listener {
     return hasClock && this.outputEvents === 0;
   }
 
+  get canWait(): boolean {
+    return this.outputEvents > 0;
+  }
+
   /** Time under the in-flight cap does not count, since a timeout is held against the endpoint. */
   get deadlineUs(): number {
     const { timeoutUs, stallTimeoutUs } = this.rules;
@@ -85,7 +90,11 @@ export class Exchange implements Listener {
     return Math.min(limitUs, this.lingerUntilUs);
   }
 
-  timeOut(atUs: number): void {
+  /** Ends the request if its deadline has passed, going by all that has arrived. */
+  checkDeadline(atUs: number): void {
+    if (this.deadlineUs > atUs) return;
+    this.lease.connection.catchUp();
+    if (this.isFinished || this.deadlineUs > atUs) return;
     const { timeoutUs, stallTimeoutUs } = this.rules;
     const message =
       this.deadlineUs === this.start.beganUs + timeoutUs
@@ -97,6 +106,8 @@ export class Exchange implements Listener {
   }
 
   cancel(atUs: number): void {
+    this.lease.connection.catchUp();
+    if (this.isFinished) return;
     this.lease.connection.close();
     this.finish('cancelled', atUs, null);
   }
@@ -156,6 +167,7 @@ export class Exchange implements Listener {
   }
 
   private finish(how: Ending, atUs: number, failure: Failure | null): void {
+    this.isFinished = true;
     const { dueUs, writtenUs, request, start } = this;
     const response = this.reader?.finish(how);
     const record = makeRecord(response ?? { outcome: UNANSWERED[how] });

@@ -33,6 +33,11 @@ type State =
   | 'trailers'
   | 'done';
 
+/** False if a chunked body cannot end with these bytes. */
+export function mayEndChunks(bytes: Buffer, length: number): boolean {
+  return length < 4 || (bytes[length - 3] === LF && bytes[length - 4] === CR);
+}
+
 function hasToken(list: string | undefined, token: string): boolean {
   return list?.split(',').some((item) => item.trim().toLowerCase() === token) ?? false;
 }
@@ -48,6 +53,11 @@ export class HttpParser {
   private bodyBytesLeft = 0;
 
   constructor(private readonly listener: Pick<Listener, 'onHead' | 'onBody'>) {}
+
+  /** The response will end with an empty line or with the socket, so its end shows unparsed. */
+  get hasPlainEnd(): boolean {
+    return this.state.startsWith('chunk') || this.state === 'body-until-close';
+  }
 
   /** Returns where it stopped, which is `end` unless the response ended before that. */
   read(bytes: Buffer<ArrayBuffer>, at: number, end: number, atUs: number): number {

@@ -2,6 +2,7 @@
 // of its own on loopback, through all the code that the real load will use.
 import { once } from 'node:events';
 import { type AddressInfo, createServer, type Socket } from 'node:net';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { type Api, US_PER_S } from '@plimsoll/spec';
 import { clockSince } from './clock.js';
 import type { Part } from './parts.js';
@@ -12,35 +13,52 @@ const EVENTS = 50;
 
 const sse = (json: object): string => `data: ${JSON.stringify(json)}\n\n`;
 
-const EVENT: Record<Api, (text: string) => string> = {
-  chat: (content) => sse({ choices: [{ index: 0, delta: { content }, finish_reason: null }] }),
-  completions: (text) => sse({ choices: [{ index: 0, text, finish_reason: null }] }),
-  responses: (delta) => sse({ type: 'response.output_text.delta', delta }),
-  messages: (text) => sse({ type: 'content_block_delta', delta: { type: 'text_delta', text } }),
-  ollama: (content) => `${JSON.stringify({ message: { content }, done: false })}\n`,
+/** `extra` goes into each object, to vary its shape. */
+const EVENT: Record<Api, (text: string, extra: object) => string> = {
+  chat: (content, extra) =>
+    sse({ ...extra, choices: [{ ...extra, delta: { ...extra, content }, finish_reason: null }] }),
+  completions: (text, extra) => sse({ ...extra, choices: [{ ...extra, text }] }),
+  responses: (delta, extra) => sse({ ...extra, type: 'response.output_text.delta', delta }),
+  messages: (text, extra) =>
+    sse({ ...extra, type: 'content_block_delta', delta: { ...extra, type: 'text_delta', text } }),
+  ollama: (content, extra) => `${JSON.stringify({ ...extra, message: { ...extra, content } })}\n`,
   embeddings: () => ' ',
 };
 
-/** It is sent in two pieces, so that a response that spans reads is rehearsed too. */
-function answerOf(api: Api): string[] {
-  const type = api === 'ollama' ? 'application/x-ndjson' : 'text/event-stream';
-  const events = Array.from({ length: EVENTS }, (_, i) => EVENT[api](i % 9 ? ' tide' : ' é\n'));
-  if (api === 'chat' || api === 'completions') {
-    events.push(sse({ choices: [{ index: 0, delta: {}, finish_reason: 'length' }] }));
-  }
+const CHOICES_END = [
+  sse({ choices: [{ delta: {}, finish_reason: 'length' }] }),
+  sse({ choices: [], usage: { prompt_tokens: 1, completion_tokens: EVENTS } }),
+  'data: [DONE]\n\n',
+];
+
+/** Code that was optimised for one shape of event would be thrown away at the target's first. */
+function answerOf(api: Api): Buffer[] {
+  const events = Array.from({ length: EVENTS }, (_, i) =>
+    EVENT[api](i % 9 ? ' tide' : ' é\n', { [`field${i % 7}`]: i }),
+  );
+  if (api === 'chat' || api === 'completions') events.push(...CHOICES_END);
   const chunks = events.map((event) => `${Buffer.byteLength(event).toString(16)}\r\n${event}\r\n`);
-  const head = `HTTP/1.1 200 OK\r\ncontent-type: ${type}\r\ntransfer-encoding: chunked\r\n\r\n`;
-  return [head + chunks[0], `${chunks.slice(1).join('')}0\r\n\r\n`];
+  const head = 'HTTP/1.1 200 OK\r\ntransfer-encoding: chunked\r\n\r\n';
+  const pieces = [head, chunks[0]!, chunks[1]!, `${chunks.slice(2).join('')}0\r\n\r\n`];
+  return pieces.map((piece) => Buffer.from(piece));
+}
+
+/** A turn of the event loop apart, so that each piece is a read of its own. */
+async function writeInPieces(socket: Socket, pieces: Buffer[]): Promise<void> {
+  for (const piece of pieces) {
+    socket.write(piece);
+    await nextTurn();
+  }
 }
 
 export async function rehearse(
   { setup, createTransport }: Pick<SenderOptions, 'setup' | 'createTransport'>,
   requests: number,
 ): Promise<void> {
-  const [opening, rest] = answerOf(setup.target.api).map((text) => Buffer.from(text));
+  const answer = answerOf(setup.target.api);
   const server = createServer({ noDelay: true }, (socket: Socket) => {
     socket.on('error', () => socket.destroy());
-    socket.on('data', () => socket.write(opening!, () => setImmediate(() => socket.write(rest!))));
+    socket.on('data', () => void writeInPieces(socket, answer));
   });
   try {
     await once(server.listen(0, '127.0.0.1'), 'listening');

@@ -95,7 +95,14 @@ describe.each(['http', 'https'])('over %s, the direct transport tells', (scheme)
     });
     const connection = transport.connect({ onReady() {}, onLost() {} });
     const ask = (listener: Partial<Listener>) => {
-      const quiet = { onWrite() {}, onHead() {}, onBody() {}, onEnd() {}, onFailure() {} };
+      const quiet = {
+        canWait: false,
+        onWrite() {},
+        onHead() {},
+        onBody() {},
+        onEnd() {},
+        onFailure() {},
+      };
       connection.send({ id: 'a', body: Buffer.from('{}') }, { ...quiet, ...listener });
     };
     await new Promise((onEnd) => ask({ onEnd }));

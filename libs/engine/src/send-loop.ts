@@ -76,8 +76,11 @@ export function createSendLoop(options: SendLoopOptions): SendLoop {
   function onFinished(exchange: Exchange, finished: Finished): void {
     const { record } = finished;
     active.delete(exchange);
-    if (isCapped && !ending) freedUs.push(record.dueUs + record.endUs);
-    demand.onEnded(record.dueUs + record.endUs, isFailed(record.outcome));
+    // A fault in mid-stream is found when its bytes are parsed, and that wait is not lag.
+    const hasFailed = isFailed(record.outcome);
+    const atUs = hasFailed ? nowUs() : record.dueUs + record.endUs;
+    if (isCapped && !ending) freedUs.push(atUs);
+    demand.onEnded(atUs, hasFailed);
     options.onFinished(finished);
   }
 
@@ -107,8 +110,8 @@ export function createSendLoop(options: SendLoopOptions): SendLoop {
     // An answer's end marker brings its deadline forward unannounced.
     let nextUs = atUs + LINGER_US;
     for (const exchange of active) {
-      if (exchange.deadlineUs <= atUs) exchange.timeOut(atUs);
-      else nextUs = Math.min(nextUs, exchange.deadlineUs);
+      exchange.checkDeadline(atUs);
+      if (exchange.deadlineUs > atUs) nextUs = Math.min(nextUs, exchange.deadlineUs);
     }
     checkAtUs = Math.max(nextUs, atUs + DEADLINE_CHECK_US);
   }

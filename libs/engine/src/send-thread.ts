@@ -10,7 +10,8 @@ import { createSender, type Sender } from './sender.js';
 import { createStock, type Stock } from './stock.js';
 
 /** A few requests compile the code. A heavy load is worth the many that get it optimised. */
-const REHEARSAL = { light: 8, heavy: 400, heavyFromRatePerS: 25 };
+const REHEARSALS = [8, 300];
+const HEAVY_FROM_RATE_PER_S = 25;
 /** A target that does not answer is for the load to find out about. */
 const MAX_OPEN_AHEAD_MS = 2000;
 
@@ -38,9 +39,11 @@ async function prepare(part: Part): Promise<void> {
   });
   current = { order, stock, sender };
 
-  const isHeavy = expectedRatePerS(part) >= REHEARSAL.heavyFromRatePerS;
-  const requests = isHeavy ? REHEARSAL.heavy : REHEARSAL.light;
-  if (requests > rehearsed) await rehearse({ setup, createTransport }, (rehearsed = requests));
+  const isHeavy = expectedRatePerS(part) >= HEAVY_FROM_RATE_PER_S;
+  for (const requests of REHEARSALS.slice(rehearsed, isHeavy ? undefined : 1)) {
+    rehearsed++;
+    await rehearse({ setup, createTransport }, requests);
+  }
   await stock.filled;
   await Promise.race([sender.openAhead(), sleep(MAX_OPEN_AHEAD_MS)]);
   post({ order, type: 'ready' });

@@ -86,8 +86,8 @@ export function createSender(options: SenderOptions): Sender {
   }
 
   function turn(): void {
-    transport.flush();
     isAwake = false;
+    transport.flush();
     if (!loop) return;
     const nextUs = loop.advance();
     const atUs = nowUs();
@@ -133,7 +133,6 @@ export function createSender(options: SenderOptions): Sender {
       wake();
     },
     stop() {
-      transport.flush();
       stalls.onTurn(nowUs());
       loop?.stop();
       if (loop) report(loop);

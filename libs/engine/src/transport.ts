@@ -34,6 +34,8 @@ export interface Failure {
 
 /** Hears one request out. `onEnd` or `onFailure` comes last, and never from inside `send`. */
 export interface Listener {
+  /** Nothing hangs on its next bytes, so they may be stamped now and handed over a little later. */
+  readonly canWait: boolean;
   /** Called just before the request is written. */
   onWrite(atUs: number): void;
   onHead(status: number, headers: HttpHeaders): void;
@@ -48,6 +50,8 @@ export interface Connection {
   readonly isOpen: boolean;
   /** Writes the request as soon as the socket is open. */
   send(request: HttpRequest, listener: Listener): void;
+  /** Hands the listener whatever has been stamped and held back. */
+  catchUp(): void;
   /** Nothing more is heard of it after this. */
   close(): void;
 }
@@ -61,7 +65,7 @@ export interface Watcher {
 
 export interface Transport {
   connect(watcher: Watcher): Connection;
-  /** Hands the listeners whatever has been stamped and not yet parsed. */
+  /** Hands the listeners what should be held back no longer. Call it at every turn. */
   flush(): void;
 }
 

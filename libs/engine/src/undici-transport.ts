@@ -101,6 +101,7 @@ function connect(options: TransportOptions, watcher: Watcher): Connection {
       return isOpen;
     },
     send,
+    catchUp() {},
     close,
   };
 }
