@@ -252,10 +252,10 @@ describe('mistakes', () => {
       [{ url: await closedUrl() }, /Nothing is listening.*--wait-ready/],
       [{ url: plain.url.replace('http', 'https') }, /does not speak TLS.*http:\/\//],
       [{ url: secure.url.replace('https', 'http') }, /start the URL with https:/],
-      [{ url: secure.url }, /not signed by an authority.*target.tls.ca/],
+      [{ url: secure.url }, /not signed by an authority.*--ca-cert/],
       [{ url: misnamed.url, tls }, /is for another name/],
-      [{ url: mutual.url, tls }, /client certificate.*target.tls.cert/],
-      [{ url: mutual.url, tls: stranger }, /client certificate.*target.tls.cert/],
+      [{ url: mutual.url, tls }, /client certificate.*--client-cert/],
+      [{ url: mutual.url, tls: stranger }, /client certificate.*--client-cert/],
     ]) {
       expect(await problemOf(target)).toMatch(expected);
     }
@@ -309,6 +309,15 @@ describe("the endpoint's own failures", () => {
     expect(problem).toMatch(/^not_ready.*after 100ms.*Nothing is listening/);
     const { url } = await startMock({ refuse: () => failure(401, 'no') });
     expect(await problemOf({ url, wait_ready: '1h' })).toMatch(/^bad_key/);
+  });
+
+  test('pings do not put off the stall timeout', async () => {
+    const { url } = await serve((request, response) => {
+      if (request.method === 'GET') return void response.end();
+      const pings = setInterval(() => response.write(':\n\n'), 5);
+      response.on('close', () => clearInterval(pings));
+    });
+    expect((await check({ url, stall_timeout: '100ms' })).notes).toContain('in time');
   });
 
   test('a silent server ends at the timeout, or at the signal', async () => {

@@ -112,7 +112,7 @@ export async function preflight(options: PreflightOptions): Promise<TargetProfil
   };
   try {
     const profile = await findProfile(session);
-    return { ...profile, simulated: session.simulated };
+    return { ...profile, simulated: profile.simulated || session.simulated };
   } finally {
     await session.dispatcher.destroy();
   }

@@ -24,8 +24,8 @@ export interface Call {
   /** Absent for a GET. */
   body?: string;
   timeoutUs: number;
-  /** The longest wait for more of the body. */
-  stallUs?: number;
+  /** The longest that `progress` may stay the same. */
+  stall?: { limitUs: number; progress: () => number };
   onStart: (status: number, headers: ResponseHeaders) => void;
   /** False stops reading. */
   onData: (chunk: Uint8Array, atUs: number) => boolean;
@@ -61,7 +61,7 @@ export async function exchange(session: Session, call: Call): Promise<Ended> {
   const timeOutIn = (us: number): NodeJS.Timeout =>
     setTimeout(() => end({ how: 'timeout' }), us / 1000);
   const deadline = timeOutIn(call.timeoutUs);
-  const stall = call.stallUs ? timeOutIn(call.stallUs) : undefined;
+  const stall = call.stall && timeOutIn(call.stall.limitUs);
   let isOver = false;
   signal.addEventListener('abort', cancel);
 
@@ -75,8 +75,9 @@ export async function exchange(session: Session, call: Call): Promise<Ended> {
       if (status >= 200) call.onStart(status, headers);
     },
     onResponseData(_, chunk) {
-      stall?.refresh();
+      const before = call.stall?.progress();
       if (!call.onData(chunk, Math.round((performance.now() - startMs) * 1000))) cancel();
+      if (call.stall?.progress() !== before) stall?.refresh();
     },
     onResponseEnd: () => end({ how: 'end' }),
     onResponseError: (_, cause) => end({ how: 'reset', cause }),

@@ -16,7 +16,7 @@ function explainTls(code: string, host: string, access: Access): Problem | undef
   const subject = `The certificate of ${host}`;
   if (/SELF_SIGNED|UNABLE_TO_(GET_ISSUER|VERIFY)|UNTRUSTED|CERT_SIGNATURE_FAILURE/.test(code)) {
     const message = `${subject} is not signed by an authority that is trusted here.`;
-    return problem('bad_certificate', message, "Give its CA's PEM file as target.tls.ca.");
+    return problem('bad_certificate', message, "Give its CA's PEM file with --ca-cert.");
   }
   if (code === 'ERR_TLS_CERT_ALTNAME_INVALID') {
     const remedy = 'Use the host name that the certificate was made for in the URL.';
@@ -30,7 +30,7 @@ function explainTls(code: string, host: string, access: Access): Problem | undef
     const message = access.tls.cert
       ? `${host} refused the client certificate.`
       : `${host} refused the TLS handshake, as a server does that wants a client certificate.`;
-    const remedy = 'Give one that it trusts as target.tls.cert and target.tls.key.';
+    const remedy = 'Give one that it trusts with --client-cert and --client-key.';
     return problem('client_certificate', message, remedy);
   }
   if (/WRONG_VERSION_NUMBER|PACKET_LENGTH_TOO_LONG|^EPROTO$/.test(code)) {
@@ -76,7 +76,7 @@ export function explainConnection(error: Error, access: Access): Problem {
     const remedy =
       url.protocol === 'http:'
         ? 'If it speaks TLS, start the URL with https://; otherwise see its log.'
-        : 'If it wants a client certificate, give one that it trusts as target.tls.cert and key.';
+        : 'If it wants a client certificate, give one that it trusts with --client-cert.';
     return problem('connection_closed', `${host} closed the connection without answering.`, remedy);
   }
   if (root.name === 'HTTPParserError') {

@@ -42,7 +42,9 @@ export async function probe(session: Session, profile: TargetProfile, size: Size
     url: new URL(access.url),
     body: requestBuilder(profile, target)(session.promptOf(size.words), size.outputTokens),
     timeoutUs: durationUs(target.timeout),
-    stallUs: target.stall_timeout ? durationUs(target.stall_timeout) : undefined,
+    stall: target.stall_timeout
+      ? { limitUs: durationUs(target.stall_timeout), progress: () => reader?.outputEvents ?? 0 }
+      : undefined,
     onStart(status, headers) {
       reader = createResponseReader({
         api: profile.api,

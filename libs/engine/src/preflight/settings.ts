@@ -25,7 +25,8 @@ export function assumedProfile(target: Target, access: Access, model: Model): Ta
     route: redact(access, url.pathname),
     model: model.id,
     server,
-    simulated: false,
+    // With no response to go by, the simulator is known only by its model's name.
+    simulated: model.id === 'plimsoll-simulator',
     capField: capInExtraBody(api, target)?.field ?? usualCap ?? null,
     forcedLength: target.extra_body.ignore_eos === true,
     streamUsage: asksForUsage && isStreamed(target),
