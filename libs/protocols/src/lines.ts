@@ -16,7 +16,7 @@ export class LineSplitter {
 
   /** Stops early if `sink.line` returns false. */
   split(chunk: Uint8Array, sink: { line(text: string): boolean }): void {
-    const text = this.decoder.write(chunk as Buffer);
+    const text = this.decoder.write(chunk);
     if (text === '') return;
     const first = text.charCodeAt(0);
     let start = (this.isAtStart && first === BOM) || (this.isAfterCr && first === LF) ? 1 : 0;
