@@ -20,6 +20,8 @@ interface Costs {
   filler: string;
 }
 
+const ONE_A_WORD: Costs = { first: () => 1, later: () => 1, filler: '' };
+
 function costsOf(tokenizer: Tokenizer): Costs {
   const base = tokenizer.count('the');
   const added = (text: string): number => tokenizer.count(`the${text}`) - base;
@@ -73,13 +75,11 @@ function writerFor({ first, later, filler }: Costs): PromptWriter {
   };
 }
 
-export function createPromptWriter(tokenizer?: Tokenizer): PromptWriter {
-  if (!tokenizer) return writerFor({ first: () => 1, later: () => 1, filler: '' });
-
+function exactWriterFor(tokenizer: Tokenizer): PromptWriter {
   // Nearly every tokenizer cuts at spaces, so a prompt costs the sum of its words and needs no count.
   const costs = costsOf(tokenizer);
   const write = writerFor(costs);
-  const sizes = [97, 98, 99, 4000];
+  const sizes = [97, 98, 99, 1500];
   if (sizes.every((size) => tokenizer.count(write(size, size)) === size)) return write;
 
   // The others have tokens that span words, so each prompt is counted, corrected and topped up.
@@ -93,4 +93,14 @@ export function createPromptWriter(tokenizer?: Tokenizer): PromptWriter {
       asked += shortfall;
     }
   };
+}
+
+let last: { tokenizer: Tokenizer | undefined; write: PromptWriter } | undefined;
+
+/** A writer takes a while to set up, and every order of a run needs the same one. */
+export function promptWriterFor(tokenizer?: Tokenizer): PromptWriter {
+  if (!last || last.tokenizer !== tokenizer) {
+    last = { tokenizer, write: tokenizer ? exactWriterFor(tokenizer) : writerFor(ONE_A_WORD) };
+  }
+  return last.write;
 }

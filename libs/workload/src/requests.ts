@@ -1,6 +1,6 @@
 import { type Length, type SeededSpec, seededRandom, type TargetProfile } from '@plimsoll/spec';
 import { drawLength } from './lengths.js';
-import { createPromptWriter, PROMPT_NUMBERS } from './prompts.js';
+import { promptWriterFor, PROMPT_NUMBERS } from './prompts.js';
 import type { Tokenizer } from './tokenizer.js';
 
 /**
@@ -35,7 +35,7 @@ export function createPromptMaker(
   orderId: number,
   tokenizer?: Tokenizer,
 ): (seq: number, size: number) => string {
-  const write = createPromptWriter(tokenizer);
+  const write = promptWriterFor(tokenizer);
   const runStart = Math.floor(seededRandom(salt, 'prompts')() * PROMPT_NUMBERS);
   const orderStart = runStart + (orderId - PREFLIGHT_ORDER_ID) * NUMBERS_PER_ORDER;
   return (seq, size) => write((orderStart + seq) % PROMPT_NUMBERS, size);

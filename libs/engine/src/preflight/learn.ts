@@ -21,6 +21,8 @@ type Answered = Extract<Attempt, { kind: 'answered' }>;
 const SHORT_ANSWER_TOKENS = 16;
 /** A longer prompt that the server counts this far short of the estimate was cut. */
 const TRUNCATED_BELOW = 0.85;
+const FAR_OFF = 0.05;
+const MAX_SIZING_REQUESTS = 2;
 
 function learnLength(session: Session, { profile, probe, answer }: Answered): TargetProfile {
   const { target, workload } = session.spec;
@@ -48,10 +50,12 @@ function learnLength(session: Session, { profile, probe, answer }: Answered): Ta
 async function refine(
   session: Session,
   profile: TargetProfile,
-  { probe: earlier, answer: earlierAnswer }: Answered,
+  answered: Answered,
   first: Sample,
+  triesLeft: number,
 ): Promise<TargetProfile> {
   const { target, workload } = session.spec;
+  const { probe: earlier, answer: earlierAnswer } = answered;
   const promptTokens = meanLength(workload.prompt_tokens);
   const mostTokens = isStreamed(target) ? SHORT_ANSWER_TOKENS : Infinity;
   const words = wordsFor(Math.round(promptTokens), profile);
@@ -73,6 +77,12 @@ async function refine(
         'so it probably cuts prompts to fit its context.',
     );
     return timed;
+  }
+  // Where words differ in cost, a short prompt's few may cost more or less than the average.
+  const isFarOff = Math.abs(answer.inputTokens / promptTokens - 1) > FAR_OFF;
+  const isNew = sizing !== null && wordsFor(Math.round(promptTokens), sizing) !== words;
+  if (isFarOff && isNew && !isOneTokenAWord && triesLeft > 1) {
+    return refine(session, { ...profile, ...sizing }, answered, first, triesLeft - 1);
   }
   return { ...timed, ...sizing };
 }
@@ -101,5 +111,5 @@ export async function learn(session: Session, answered: Answered): Promise<Targe
   }
   const sized = { ...profile, ...sizingFromOne(sample) };
   const isRough = needsSecondSample(sample, meanLength(workload.prompt_tokens));
-  return isRough ? refine(session, sized, answered, sample) : sized;
+  return isRough ? refine(session, sized, answered, sample, MAX_SIZING_REQUESTS) : sized;
 }
