@@ -33,10 +33,10 @@ async function expectMeasured(...args: Parameters<typeof run>) {
 
 test('a private CA and a client certificate, and what is said without each', async () => {
   const { url, posts } = await startMock({ tls: { requestCert: true, ca: pem('ca.crt') } });
-  expect(await run(url)).toMatchObject({ code: 3, stderr: expect.stringContaining('--ca-cert') });
+  expect(await run(url)).toMatchObject({ code: 3, stdout: expect.stringContaining('--ca-cert') });
   expect(await run(url, TRUST)).toMatchObject({
     code: 3,
-    stderr: expect.stringContaining('--client-cert'),
+    stdout: expect.stringContaining('--client-cert'),
   });
   expect((await run(url, ['--ca-cert', pemPath('absent')])).code).toBe(2);
   expect(posts).toEqual([]);

@@ -67,6 +67,7 @@ test.each([
   [['--api', 'embeddings'], 'Start it with `--embeddings`'],
   [['--prompt-tokens', String(2 * TOKENS_PER_SLOT)], 'Lower --prompt-tokens'],
 ])('%j is explained before any load', async (flags, fix) => {
-  const { code, stderr } = await runCli(['run', '--url', llama.url, '--requests', '1', ...flags]);
-  expect([code, stderr]).toEqual([3, expect.stringContaining(fix)]);
+  const { code, stdout } = await runCli(['run', '--url', llama.url, '--requests', '1', ...flags]);
+  // The summary may wrap the sentence.
+  expect([code, stdout.replace(/\s+/g, ' ')]).toEqual([3, expect.stringContaining(fix)]);
 });
