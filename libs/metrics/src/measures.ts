@@ -47,6 +47,7 @@ function createTotals(): Totals {
 }
 
 function mergeTotals(parts: Totals[]): Totals {
+  if (parts.length === 1) return parts[0]!;
   const sum = (pick: (part: Totals) => number): number =>
     parts.reduce((total, part) => total + pick(part), 0);
   return {

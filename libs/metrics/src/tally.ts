@@ -29,11 +29,25 @@ export function createTally(): Tally {
   return { count: 0, sum: 0, min: Infinity, max: -Infinity, buckets: null };
 }
 
+/** Three digits give each power of two 2 ** 10 buckets. */
+const BUCKET_BITS = 10;
+const WIDTHS = Array.from({ length: 64 }, (_, power) => 2 ** power);
+
+/** The library's layout, found without its calls to `Math.pow`, which were most of a report's time. */
+class Buckets extends hdr.Float64Histogram {
+  override countsArrayIndex(value: number): number {
+    if (!(value >= 0 && value < 2 ** 53)) return super.countsArrayIndex(value);
+    const bits = value < 2 ** 32 ? 32 - Math.clz32(value) : 64 - Math.clz32(value / 2 ** 32);
+    const power = Math.max(0, bits - BUCKET_BITS - 1);
+    return (power << BUCKET_BITS) + Math.floor(value / WIDTHS[power]!);
+  }
+}
+
 function bucketsOf(tally: Tally): JsHistogram {
-  return (tally.buckets ??= hdr.build({
-    bitBucketSize: 64,
-    numberOfSignificantValueDigits: DIGITS,
-  }) as JsHistogram);
+  if (tally.buckets) return tally.buckets;
+  tally.buckets = new Buckets(1, 2, DIGITS);
+  tally.buckets.autoResize = true;
+  return tally.buckets;
 }
 
 export function addValue(tally: Tally, value: number): void {
