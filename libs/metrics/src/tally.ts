@@ -31,6 +31,8 @@ export function createTally(): Tally {
 
 /** Three digits give each power of two 2 ** 10 buckets. */
 const BUCKET_BITS = 10;
+/** About a minute, scaled. Growing copies every bucket, so most tallies should never have to. */
+const FIRST_RANGE = 2 ** 36;
 const WIDTHS = Array.from({ length: 64 }, (_, power) => 2 ** power);
 
 /** The library's layout, found without its calls to `Math.pow`, which were most of a report's time. */
@@ -45,7 +47,7 @@ class Buckets extends hdr.Float64Histogram {
 
 function bucketsOf(tally: Tally): JsHistogram {
   if (tally.buckets) return tally.buckets;
-  tally.buckets = new Buckets(1, 2, DIGITS);
+  tally.buckets = new Buckets(1, FIRST_RANGE, DIGITS);
   tally.buckets.autoResize = true;
   return tally.buckets;
 }

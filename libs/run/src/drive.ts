@@ -47,8 +47,10 @@ async function measure(run: Run): Promise<void> {
   await (run.spec.sweep ? runSweep(run) : runLoads(run));
 }
 
-/** Opens and closes the source. Whatever stops the measuring is in the log's `ending`. */
-export async function driveRun(options: RunOptions): Promise<RunLog> {
+/** As `driveRun`, with the scores that it made along the way. */
+export async function driveAndScore(
+  options: RunOptions,
+): Promise<Pick<Run, 'log' | 'scores' | 'rules'>> {
   const run = createRun(options);
   try {
     await measure(run);
@@ -64,5 +66,10 @@ export async function driveRun(options: RunOptions): Promise<RunLog> {
   }
   run.log.ending = run.ending ?? { how: 'completed', problem: null };
   await saveLog(run);
-  return run.log;
+  return run;
+}
+
+/** Opens and closes the source. Whatever stops the measuring is in the log's `ending`. */
+export async function driveRun(options: RunOptions): Promise<RunLog> {
+  return (await driveAndScore(options)).log;
 }

@@ -1,4 +1,4 @@
 export type { RunOptions } from './context.js';
-export { driveRun } from './drive.js';
+export { driveAndScore, driveRun } from './drive.js';
 export { executeRun } from './execute.js';
 export { describeSettings, type Plan, planOf } from './plan.js';

@@ -5,7 +5,9 @@ import type { Pulse } from './pulse.js';
 
 /** Sooner than this, a pause or a cold start looks the same as an overload. */
 const PATIENCE = { us: 3 * US_PER_S, answers: 3 };
-const MIN_REQUESTS = 10;
+const MIN_REQUESTS = 20;
+/** A queue that only just keeps up still wanders, by about the square root of its arrivals. */
+const SWING = 4;
 /** A step is lost once this share of it has failed or waited too long, and far more than allowed. */
 const LOST = { share: 0.25, timesAllowed: 3 };
 
@@ -29,7 +31,7 @@ function isBacklogGrowing(pulse: Pulse): boolean {
     Math.min(later.inFlight - half.inFlight, now.inFlight - later.inFlight) > growth / 4;
   // A server that has paused answers nothing, where one that is overloaded is still at work.
   const isWorking = now.ended > later.ended || elapsedUs > 10 * PATIENCE.us;
-  const isLarge = growth > Math.max(MIN_REQUESTS, now.inFlight / 4, 2.5 * Math.sqrt(arrivals));
+  const isLarge = growth > Math.max(MIN_REQUESTS, now.inFlight / 4, SWING * Math.sqrt(arrivals));
   return isSteady && isWorking && isLarge;
 }
 

@@ -47,6 +47,7 @@ export function isWarm(pulse: Pulse, expectedUs: number | null): boolean {
   const half = pulse.at(startUs + 0.5 * elapsedUs);
   const earlier: Span = [half.ok < middle.ok ? half : pulse.at(startUs), middle];
   const later: Span = [middle, now];
-  if (now.ok === middle.ok || middle.ok === 0) return false;
+  // Requests that hardly overlap have no queue or batch to fill, and too few to compare.
+  if (now.ok === middle.ok || middle.ok === 0) return now.ok >= 2 && now.inFlight <= 2;
   return agree(earlier, later, 'answer', answerUs) && agree(earlier, later, 'first', answerUs);
 }

@@ -1,4 +1,5 @@
 // Misses come in bursts, when a queue forms, so a step holds fewer independent samples than requests.
+import type { Metric, Objective } from '@plimsoll/spec';
 import { nearnessExceededBy, RUNGS } from './ladder.js';
 import { best, sum } from './stats.js';
 
@@ -16,14 +17,33 @@ export interface Bursts {
 
 export const NO_BURSTS: Bursts = { ofMisses: 1, ofTail: 1, reach: 0, unseen: 1 };
 
-/** The tail is this many times the share that may miss. */
-const TAIL_WIDTH = 4;
+/** How a tail is read. */
+export interface TailRule {
+  /** Bursts are measured among these multiples of the share that may miss. The largest counts. */
+  widths: number[];
+  /** Bursts in the tail are taken to be this many times larger than they were seen to be, */
+  margin: number;
+  /** and the tail to fall this many times more slowly. */
+  caution: number;
+}
+
+/**
+ * Waits in an open queue come mostly from its rare long spells, so a step with few misses has
+ * likely seen only short ones. These values keep false passes at the limit under the stated risk.
+ */
+const QUEUEING: TailRule = { widths: [4, 12], margin: 1.4, caution: 3 };
+const SMOOTH: TailRule = { widths: [4], margin: 1, caution: 2 };
+const AFTER_THE_QUEUE: Metric[] = ['tpot', 'itl', 'max_itl'];
+
+export function tailRuleOf(objective: Objective, isOpenLoop: boolean): TailRule {
+  const skipsQueue = 'metric' in objective && AFTER_THE_QUEUE.includes(objective.metric);
+  return isOpenLoop && !skipsQueue ? QUEUEING : SMOOTH;
+}
+
 /** The tail's edge is the value exceeded by this part of the share that may miss. */
 const EDGE = 1 / 5;
-/** A tail is taken to fall this many times more slowly than it was seen to. */
-const TAIL_CAUTION = 2;
 /** After this many separate bursts, their measured size counts as much as the assumed one. */
-const TRUSTED_BURSTS = 4;
+const TRUSTED_BURSTS = 20;
 
 /**
  * A large batch queues rarely and then for long, so open-loop bursts grow with the requests in
@@ -57,19 +77,19 @@ function inflationOf(hits: number[], samples: number[], answerBins: number): num
 }
 
 /** The chance that a value at the tail's edge goes on to the limit, if the tail is exponential. */
-function reachOf(above: number[], allowed: number): number {
+function reachOf(above: number[], allowed: number, { caution }: TailRule): number {
   const edgeShare = allowed * EDGE;
   const edge = nearnessExceededBy(above, edgeShare);
   if (edge >= 1) return 1;
   const scales = [0.5, Math.min(0.5, 10 * allowed)].map(
     (share) => (edge - nearnessExceededBy(above, share)) / Math.log(share / edgeShare),
   );
-  return Math.exp(-(1 - edge) / (TAIL_CAUTION * Math.max(...scales)));
+  return Math.exp(-(1 - edge) / (caution * Math.max(...scales)));
 }
 
 /** What `reach` would be at a load where `share` of the samples miss. */
-export function reachAt(share: number, allowed: number): number {
-  return Math.min(1, (share / (allowed * EDGE)) ** (1 / TAIL_CAUTION));
+export function reachAt(share: number, allowed: number, { caution }: TailRule): number {
+  return Math.min(1, (share / (allowed * EDGE)) ** (1 / caution));
 }
 
 /** `ladders` holds, for each bin, the count on each rung and then the misses. */
@@ -78,6 +98,7 @@ export function measureBursts(
   samples: number[],
   allowed: number,
   answerBins: number,
+  rule: TailRule,
 ): Omit<Bursts, 'unseen'> {
   const total = sum(samples);
   const above = new Array<number>(RUNGS + 1);
@@ -86,17 +107,26 @@ export function measureBursts(
     above[rung] = count / total;
   }
   const inflationFrom = (rung: number): number => {
-    const hits = ladders.map((ladder) => ladder.subarray(rung).reduce((a, b) => a + b, 0));
+    const hits = ladders.map((ladder) => sumFrom(ladder, rung));
     return inflationOf(hits, samples, answerBins);
   };
-  const tailShare = Math.min(0.5, TAIL_WIDTH * allowed);
   const splitting = [...above.keys()].filter((rung) => above[rung]! > 0 && above[rung]! < 1);
-  const tailRung = best(splitting, (rung) => -Math.abs(Math.log(above[rung]! / tailShare)));
+  const tails = rule.widths.map((width) => {
+    const share = Math.min(0.5, width * allowed);
+    const nearest = best(splitting, (rung) => -Math.abs(Math.log(above[rung]! / share)));
+    return inflationFrom(nearest ?? RUNGS);
+  });
   return {
     ofMisses: inflationFrom(RUNGS),
-    ofTail: inflationFrom(tailRung ?? RUNGS),
-    reach: allowed > 0 ? reachOf(above, allowed) : 1,
+    ofTail: rule.margin * Math.max(...tails),
+    reach: allowed > 0 ? reachOf(above, allowed, rule) : 1,
   };
+}
+
+function sumFrom(ladder: Float64Array, lowest: number): number {
+  let count = 0;
+  for (let rung = lowest; rung <= RUNGS; rung++) count += ladder[rung]!;
+  return count;
 }
 
 /** The size by which to divide a step's counts. Few misses say little of how misses cluster. */

@@ -8,15 +8,8 @@ import { candidatesOf } from './proof.js';
 import { rangeOf, roundDown, type Sweep } from './range.js';
 import type { Rules } from './rules.js';
 import { best, clamp, firstWhere, quantile } from './stats.js';
-import {
-  capacityAt,
-  hasMissed,
-  highest,
-  lowest,
-  type Probe,
-  type Survey,
-  surveyOf,
-} from './survey.js';
+import { hasMissed, highest, lowest, type Probe } from './probes.js';
+import { capacityAt, type Survey, surveyOf } from './survey.js';
 import type { Capacity, JudgedRun, JudgedStep, StepScore } from './types.js';
 
 /** What a proof would take is given for a load that is this likely to pass, in at most a week. */

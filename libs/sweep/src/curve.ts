@@ -23,14 +23,13 @@ export interface Shape {
 export type Curve = Shape[];
 
 const DRAWS = 101;
-const CAPACITIES = 40;
+const CAPACITIES = 28;
 /** From prompts that collide now and then, to a limit on slots. */
-const SLOPES = Array.from({ length: 16 }, (_, i) => 0.8 * 1.45 ** i);
+const SLOPES = Array.from({ length: 13 }, (_, i) => 0.9 * 1.55 ** i);
 const FLOORS = [
-  { floor: 0.005, prior: 0.6 },
-  { floor: 0.2, prior: 0.2 },
-  { floor: 0.5, prior: 0.12 },
-  { floor: 0.8, prior: 0.08 },
+  { floor: 0.005, prior: 0.65 },
+  { floor: 0.25, prior: 0.25 },
+  { floor: 0.65, prior: 0.1 },
 ];
 /** The capacity is sought this many times below and above the loads that were tried. */
 const RANGE = 6;
@@ -38,11 +37,27 @@ const RANGE = 6;
 const MISFIT = { near: 0.04, growth: 0.15 };
 /** Past this share of misses, curves differ too much to say more than "at least this bad". */
 const SATURATED = 0.2;
+const SAME_LOAD = 1.015;
 
 export function missShareAt(shape: Shape, allowed: number, level: number): number {
   const floor = shape.floor * allowed;
   const odds = ((allowed - floor) / (1 - allowed)) * (level / shape.capacity) ** shape.slope;
   return 1 - (1 - floor) / (1 + odds);
+}
+
+/** Steps at nearly one load are one point, so that its good and bad times are weighed together. */
+function merged(points: Point[]): Point[] {
+  const groups: Point[][] = [];
+  for (const point of points.toSorted((a, b) => a.level - b.level)) {
+    const group = groups.at(-1);
+    if (group && point.level < SAME_LOAD * group[0]!.level) group.push(point);
+    else groups.push([point]);
+  }
+  return groups.map((group) => {
+    const samples = sum(group.map((point) => point.samples));
+    const level = sum(group.map((point) => point.level * point.samples)) / samples;
+    return { level, samples, misses: sum(group.map((point) => point.misses)) };
+  });
 }
 
 function discounted({ level, samples, misses }: Point, allowed: number): Point {
@@ -103,7 +118,9 @@ function draw({ shapes, weights }: Grid): Curve {
 
 export function fitCurve(points: Point[], allowed: number, failsAt: number | null): Curve {
   const levels = points.map(({ level }) => level);
-  const usable = points.map((point) => discounted(point, allowed));
+  const usable = merged(points.filter(({ samples }) => samples > 0)).map((point) =>
+    discounted(point, allowed),
+  );
   // Where another objective fails says nothing of this one's capacity.
   const failed = points.some(
     ({ level, samples, misses }) => level === failsAt && misses > allowed * samples,

@@ -6,6 +6,6 @@ export { type Rules, rulesOf, tightestTtftLimitUs } from './rules.js';
 export { isOpenLoop, scoreStep } from './score.js';
 export { type Clock, nextStep, type SweepStep } from './search.js';
 export { quantile } from './stats.js';
-export { answerUsOf } from './survey.js';
+export { answerUsOf } from './probes.js';
 export { allowedShareOf } from './trials.js';
 export * from './types.js';

@@ -4,7 +4,6 @@ declare module 'jstat' {
     /** The regularized incomplete beta function. */
     ibeta(x: number, a: number, b: number): number;
     normal: {
-      cdf(x: number, mean: number, deviation: number): number;
       inv(probability: number, mean: number, deviation: number): number;
     };
   };

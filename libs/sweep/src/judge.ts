@@ -1,25 +1,33 @@
 // From steps scored alone to verdicts.
 import { isFloor, levelOf } from '@plimsoll/spec';
 import type { Rules } from './rules.js';
-import { addWeights, type Trials, verdictOf, type Weight, weightOf } from './trials.js';
+import { type Trials, verdictOf } from './trials.js';
 import type { Findings, JudgedStep, Judgement, ObjectiveResult, StepScore } from './types.js';
 
-type Earlier = Pick<JudgedStep, 'log' | 'problems'>;
+/** Past these ratios of load, a step's misses would only hide how few the lower load has. */
+const BANDS = [1.03, 1.12];
 
 /**
- * The proofs just before a step, as far back as they ran at its load or higher. Less load cannot
- * miss more, so their time counts toward it. None is left out for having gone badly.
+ * Sets of earlier steps that ran at a load or a little above it. Less load cannot miss more, so
+ * their time counts toward it. They are picked by load alone, never by how well they went.
  */
-export function proofsCarriedTo<T extends Earlier>(level: number, earlier: readonly T[]): T[] {
-  const valid = earlier.filter(({ problems }) => problems.length === 0);
-  const gap = valid.findLastIndex(
-    ({ log }) => log.purpose !== 'proof' || !log.load || levelOf(log.load) < level,
+export function stepsCarriedTo<T extends Pick<JudgedStep, 'log' | 'problems'>>(
+  level: number,
+  earlier: readonly T[],
+): T[][] {
+  const sets = BANDS.map((band) =>
+    earlier.filter(({ log: { load }, problems }) => {
+      return (
+        load && problems.length === 0 && levelOf(load) >= level && levelOf(load) <= band * level
+      );
+    }),
   );
-  return valid.slice(gap + 1);
+  return sets.filter((set, i) => set.length > (sets[i - 1]?.length ?? 0));
 }
 
-export function carriedWeight(trials: (Trials | undefined)[]): Weight {
-  return addWeights(trials.flatMap((each) => (each ? weightOf(each) : [])));
+/** One objective's trials in each set. */
+export function trialsIn(sets: ({ trials: Trials[] } | undefined)[][], index: number): Trials[][] {
+  return sets.map((set) => set.flatMap((each) => each?.trials[index] ?? []));
 }
 
 export function combineVerdicts(verdicts: Judgement['verdict'][]): ObjectiveResult['verdict'] {
@@ -38,14 +46,18 @@ function passed(result: ObjectiveResult): ObjectiveResult {
 function judge(
   score: StepScore,
   findings: Findings,
-  carried: (Findings | undefined)[],
+  carried: (Findings | undefined)[][],
   rules: Rules,
 ): Judgement {
   const { log, problems, backlogGrew } = score;
   const objectives = findings.objectives.map((result, index) => {
     if (result.verdict !== 'inconclusive' || carried.length === 0) return result;
-    const weight = carriedWeight(carried.map((each) => each?.trials[index]));
-    const verdict = verdictOf(findings.trials[index]!, log.purpose, rules, weight);
+    const verdict = verdictOf(
+      findings.trials[index]!,
+      log.purpose,
+      rules,
+      trialsIn(carried, index),
+    );
     return verdict === 'pass' ? passed(result) : result;
   });
   if (problems.length > 0) return { verdict: 'invalid', objectives };
@@ -59,12 +71,12 @@ function judge(
 export function judgeStep(score: StepScore, earlier: StepScore[], rules: Rules): JudgedStep {
   const { pool, regions: findingsByRegion, ...rest } = score;
   const { purpose, load } = score.log;
-  const carried = purpose === 'proof' && load ? proofsCarriedTo(levelOf(load), earlier) : [];
-  const pools = carried.map((each) => each.pool);
+  const carried = purpose === 'proof' && load ? stepsCarriedTo(levelOf(load), earlier) : [];
+  const pools = carried.map((set) => set.map((each) => each.pool));
   const judgement = judge(score, pool, pools, rules);
   const regions = new Map(
     [...findingsByRegion].map(([name, findings]) => {
-      const before = carried.map((each) => each.regions.get(name));
+      const before = carried.map((set) => set.map((each) => each.regions.get(name)));
       return [name, judge(score, findings, before, rules)];
     }),
   );

@@ -1,7 +1,7 @@
 // With no SLO: the loads that draw the curve, until its knee is plain.
 import { kneeOf, streamsOf } from './knee.js';
 import { levelIn, type Range } from './range.js';
-import { highest, isOverloaded, lowest, type Probe } from './survey.js';
+import { highest, isOverloaded, lowest, type Probe } from './probes.js';
 
 /** How many times past the knee the curve is drawn. Flat throughput may yet end in a queue. */
 const DRAWN_PAST = { slots: 4, throughput: 8, backlog: 1 };

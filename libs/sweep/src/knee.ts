@@ -3,7 +3,7 @@ import { countRequests, meanOf } from '@plimsoll/metrics';
 import { US_PER_S } from '@plimsoll/spec';
 import { isOpenLoop } from './score.js';
 import { best } from './stats.js';
-import { isOverloaded, lowest, type Probe } from './survey.js';
+import { isOverloaded, lowest, type Probe } from './probes.js';
 
 /** Throughput within this of its peak has flattened. */
 const NEAR_PEAK = 0.85;

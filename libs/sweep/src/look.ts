@@ -2,13 +2,12 @@
 import type { Batch, StepLog } from '@plimsoll/metrics';
 import { levelOf, US_PER_S } from '@plimsoll/spec';
 import { addEvidence, binUsFor, createEvidence, type Evidence, rowsOf } from './evidence.js';
-import { chanceToPass } from './forecast.js';
-import { carriedWeight, combineVerdicts, proofsCarriedTo } from './judge.js';
-import { hasConfidence, riskOf, type Rules } from './rules.js';
+import { combineVerdicts, stepsCarriedTo, trialsIn } from './judge.js';
+import { type Rules } from './rules.js';
 import { isOpenLoop } from './score.js';
 import type { SweepStep } from './search.js';
 import { trendOf } from './trend.js';
-import { addWeights, type Trials, trialsOf, verdictOf, type Weight, weightOf } from './trials.js';
+import { trialsOf, verdictOf } from './trials.js';
 import type { JudgedStep } from './types.js';
 
 export interface Looks {
@@ -20,12 +19,10 @@ export interface Looks {
 /** Each look has this many times the data of the last, so that there are few. */
 const SPACING = 1.35;
 /** The first look's part of the longest window. */
-const FIRST_PART = { climb: 0, locate: 1 / 3, prove: 1 / 6, curve: 1 };
+const FIRST_PART = { climb: 0, locate: 1 / 3, prove: 1 / 3, curve: 1 };
 const MIN_CLIMB_REQUESTS = 4;
 /** A shorter scout could be failed by one pause, and a failure caps the answer. */
 const MIN_FAILING = { answers: 3, us: 2 * US_PER_S };
-/** A proof less likely than this to pass in its time gives the time to a lower load. */
-const HOPELESS = 0.07;
 
 export function purposeOf({ aim }: SweepStep): StepLog['purpose'] {
   return aim === 'prove' ? 'proof' : 'scout';
@@ -43,19 +40,6 @@ function lookLengths({ aim, windowUs }: SweepStep, answerUs: number): number[] {
   return lengths;
 }
 
-function chanceByTheEnd(trials: Trials, carried: Weight, times: number, risk: number): number {
-  const own = weightOf(trials);
-  // Burst sizes and the share of misses are both rough this early, so hope for the better.
-  const misses = Math.max(0, own.misses - Math.sqrt(own.misses) / 2);
-  const coming = {
-    samples: own.samples * (times - 1),
-    exposure: own.exposure * (times - 1),
-    misses: misses * (times - 1),
-  };
-  const starts = [own, addWeights([own, carried])];
-  return Math.max(...starts.map((had) => chanceToPass(had, coming, trials.allowed, risk)));
-}
-
 export function startLooks(
   step: SweepStep,
   fromUs: number,
@@ -67,16 +51,15 @@ export function startLooks(
   const lengths = lookLengths(step, answerUs);
   const binUs = binUsFor(lengths[0] ?? step.windowUs);
   const regions = new Map<string, Evidence>();
-  const carried = purpose === 'proof' ? proofsCarriedTo(levelOf(step.load), earlier) : [];
+  const carried = purpose === 'proof' ? stepsCarriedTo(levelOf(step.load), earlier) : [];
 
   function isDecided(windowUs: number): boolean {
     const parts = [...regions.keys()].sort().map((name) => regions.get(name)!);
     const groups = [parts, ...(rules.requireAllRegions ? parts.map((part) => [part]) : [])];
     const rows = groups.map((group) => rowsOf(group, windowUs, rules));
     const trials = rows.flatMap((each) => trialsOf(each, windowUs, isOpenLoop(step), rules));
-    const weights = trials.map((_, i) => carriedWeight(carried.map((each) => each.trials[i])));
     const verdict = combineVerdicts(
-      trials.map((each, i) => verdictOf(each, purpose, rules, weights[i])),
+      trials.map((each, i) => verdictOf(each, purpose, rules, trialsIn(carried, i))),
     );
 
     if (verdict === 'fail') {
@@ -84,15 +67,10 @@ export function startLooks(
     }
     if (trendOf(rows[0]!, windowUs, isOpenLoop(step)).backlogGrew) return false;
     if (verdict === 'pass') return true;
-    if (step.aim === 'climb') {
-      return trials.every(({ met, requests }) => met !== false && requests >= MIN_CLIMB_REQUESTS);
-    }
-    const times = step.windowUs / windowUs;
-    const isHopeless = (each: Trials, i: number): boolean =>
-      hasConfidence(each.objective) &&
-      each.misses > 0 &&
-      chanceByTheEnd(each, weights[i]!, times, riskOf(rules, purpose)) < HOPELESS;
-    return step.aim === 'prove' && trials.some(isHopeless);
+    const looksFine = trials.every(
+      ({ met, requests }) => met !== false && requests >= MIN_CLIMB_REQUESTS,
+    );
+    return step.aim === 'climb' && looksFine;
   }
 
   return {

@@ -3,7 +3,7 @@ import { countRequests, meanOf } from '@plimsoll/metrics';
 import { formatDuration, type Problem } from '@plimsoll/spec';
 import { generatorLimitOf } from './range.js';
 import type { Rules } from './rules.js';
-import { hasMissed, highest, isOverloaded, lowest, type Probe, probesOf } from './survey.js';
+import { hasMissed, highest, isOverloaded, lowest, type Probe, probesOf } from './probes.js';
 import type { Capacity, JudgedStep } from './types.js';
 
 interface Facts extends Omit<Capacity, 'notes'> {

@@ -6,6 +6,7 @@ import { best } from './stats.js';
 import { capacityAt, type Survey } from './survey.js';
 
 export interface ProofTime {
+  budgetUs: number;
   leftUs: number;
   /** What a step costs beside its window. */
   overheadUs: number;
@@ -19,7 +20,8 @@ export interface Proof {
 /** No rate is tried above this part of the estimate: at the limit itself, a pass would be luck. */
 const MAX_PART_OF_ESTIMATE = 0.96;
 /** A first proof may take this part of the time, which leaves enough for a lower load if it fails. */
-const FIRST_PART = 0.6;
+const FIRST_PART = 0.7;
+const PART = { ofLeft: 0.25, ofBudget: 0.1, overheads: 8 };
 const MIN_CHANCE = 0.1;
 /** A further proof must be expected to raise the answer by this part. */
 const MIN_GAIN = 0.004;
@@ -48,7 +50,7 @@ function lastTry(options: Option[], windowUs: number): { level: number; chance: 
 export function chooseProof(
   survey: Survey,
   range: Range,
-  { leftUs, overheadUs }: ProofTime,
+  { budgetUs, leftUs, overheadUs }: ProofTime,
   topOnly: boolean,
   rules: Rules,
 ): Proof | null {
@@ -62,25 +64,31 @@ export function chooseProof(
   const allUs = leftUs - overheadUs;
   if (options.length === 0 || allUs <= 0) return null;
 
+  // The choice is made again after each part of the time, by when more is known.
+  const partUs = Math.max(
+    PART.ofLeft * leftUs,
+    PART.overheads * overheadUs,
+    PART.ofBudget * budgetUs,
+  );
+  const windowUs = allUs < 1.5 * partUs ? allUs : partUs;
+
   if (proven !== null) {
     const gains = options.map(({ level, chanceIn }) => {
       const chance = chanceIn(allUs);
       return { level, gain: chance < MIN_CHANCE ? 0 : chance * (level / proven - 1) };
     });
     const { level, gain } = best(gains, (each) => each.gain)!;
-    return gain >= MIN_GAIN ? { level, windowUs: allUs } : null;
+    return gain >= MIN_GAIN ? { level, windowUs } : null;
   }
 
   const single = lastTry(options, allUs);
   if (single.chance < MIN_CHANCE) return null;
   const firstUs = FIRST_PART * leftUs - overheadUs;
-  const secondUs = allUs - firstUs - overheadUs;
-  if (secondUs <= 0) return { level: single.level, windowUs: allUs };
-  const second = lastTry(options, secondUs);
-  if (second.chance < 0.8) return { level: single.level, windowUs: allUs };
+  const second = lastTry(options, allUs - firstUs - overheadUs);
+  if (second.chance < 0.8 || windowUs === allUs) return { level: single.level, windowUs };
 
-  // A first proof that fails is also bad news for the load that would follow it.
+  // A first try that fails is also bad news for the load that would follow it.
   const fallback = 0.92 * second.level * second.chance;
   const worth = ({ level, chanceIn }: Option): number => chanceIn(firstUs) * (level - fallback);
-  return { level: best(options, worth)!.level, windowUs: firstUs };
+  return { level: best(options, worth)!.level, windowUs };
 }

@@ -1,7 +1,7 @@
 // The loads that a sweep may try.
 import { levelOf, type Load, MAX_LOAD, MIN_RATE_PER_S, type Spec } from '@plimsoll/spec';
 import { clamp } from './stats.js';
-import { highest, probesOf } from './survey.js';
+import { highest, probesOf } from './probes.js';
 import type { JudgedStep } from './types.js';
 
 export type Sweep = NonNullable<Spec['sweep']>;

@@ -9,16 +9,14 @@ import type { Rules } from './rules.js';
 import { best, clamp, quantile } from './stats.js';
 import {
   answerUsOf,
-  capacityAt,
   distance,
   hasMissed,
   highest,
   isOverloaded,
   lowest,
   type Probe,
-  type Survey,
-  surveyOf,
-} from './survey.js';
+} from './probes.js';
+import { capacityAt, type Survey, surveyOf } from './survey.js';
 import type { JudgedStep } from './types.js';
 
 /** What time there is. */
@@ -57,14 +55,14 @@ const MAX_INVALID_IN_A_ROW = 4;
 const MAX_STEPS = 200;
 /** Locating goes on until the capacity is known this well, or this much of the budget is spent. */
 const LOCATE = [
-  { spread: 0.025, spent: 0.3 },
-  { spread: 0.08, spent: 0.45 },
-  { spread: 0.16, spent: 0.6 },
+  { spread: 0.04, spent: 0.12 },
+  { spread: 0.12, spent: 0.25 },
+  { spread: 0.25, spent: 0.5 },
 ];
 /** Scouts aim where this many times the allowed share miss: misses are what they learn from. */
-const SCOUT_EXCESS = 2.5;
-const MAX_SCOUT_OVERSHOOT = 1.15;
-const SCOUT_SHARE_OF_BUDGET = 0.03;
+const SCOUT_EXCESS = 1.5;
+const MAX_SCOUT_OVERSHOOT = 1.05;
+const SCOUT_SHARE_OF_BUDGET = 0.02;
 /** A failing load this far above the estimate is near enough to report. */
 const NEAR_FAILURE = 1.25;
 
@@ -191,7 +189,7 @@ function chooseWithSlo(survey: Survey, range: Range, clock: Clock, rules: Rules)
   const estimate = Math.min(top, capacityAt(survey, 0.5));
   const overheadUs = overheadUsOf(expectedAnswerUs(probes, estimate, clock), clock);
   const ceiling = Math.max(range.min, ceilingOf(survey, range));
-  const time = { leftUs: clock.leftUs, overheadUs };
+  const time = { ...clock, overheadUs };
   const proof = chooseProof(survey, { ...range, max: ceiling }, time, topHeld, rules);
   if (proof) return { ...proof, aim: 'prove' };
   // With no proof in reach, time at the top of the range still firms up the lower bound.

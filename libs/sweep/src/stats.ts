@@ -18,8 +18,9 @@ export function cleanSamplesNeeded(share: number, risk: number): number {
   return share > 0 ? Math.log(risk) / Math.log(1 - share) : Infinity;
 }
 
+/** A logistic within 0.01 of the normal distribution, which is near enough for a forecast. */
 export function normalBelow(z: number): number {
-  return jStat.normal.cdf(z, 0, 1);
+  return 1 / (1 + Math.exp(-1.702 * z));
 }
 
 export function normalQuantile(probability: number): number {

@@ -1,13 +1,11 @@
 // What a sweep's steps say, taken together. The search and the answer both start from this.
-import { meanOf } from '@plimsoll/metrics';
-import { levelOf } from '@plimsoll/spec';
+import { burstSize } from './bursts.js';
 import { type Curve, fitCurve, lowestOf, type Point } from './curve.js';
+import { borrowBursts, calmOf, type Neighbour, neighboursOf } from './neighbours.js';
+import { answerUsOf, highest, isOverloaded, lowest, type Probe, probesOf } from './probes.js';
 import { best, quantile } from './stats.js';
-import { type Trials, weightOf } from './trials.js';
+import { weightOf } from './trials.js';
 import type { JudgedStep } from './types.js';
-
-/** A valid step that measured something. */
-export type Probe = JudgedStep & { level: number };
 
 /** One objective, in the pool or in one region, across the steps. */
 export interface Gauge {
@@ -34,52 +32,28 @@ const MIN_ALLOWED = 1 / 2000;
 const OVERLOAD_SAMPLES = 6;
 const BACKLOG_ALLOWED = 0.1;
 
-export function probesOf(steps: JudgedStep[]): Probe[] {
-  return steps.flatMap((step) => {
-    const { load, window } = step.log;
-    return load && window && step.problems.length === 0 ? { ...step, level: levelOf(load) } : [];
-  });
-}
-
-export function isOverloaded({ log, backlogGrew }: JudgedStep): boolean {
-  return log.ending === 'overloaded' || backlogGrew;
-}
-
-export function hasMissed(step: JudgedStep): boolean {
-  return isOverloaded(step) || step.trials.some(({ met }) => met === false);
-}
-
-export function highest(probes: Probe[]): number | null {
-  return best(probes, ({ level }) => level)?.level ?? null;
-}
-
-export function lowest(probes: Probe[]): number | null {
-  return best(probes, ({ level }) => -level)?.level ?? null;
-}
-
-export function distance(level: number, other: number): number {
-  return Math.abs(Math.log(level / other));
-}
-
-export function answerUsOf({ measures }: Pick<JudgedStep, 'measures'>): number | null {
-  return meanOf(measures.tallies.metrics.e2e);
-}
-
-function pointOf(probe: Probe, trials: Trials): Point {
-  const { samples, misses } = weightOf({ ...trials, undecided: 0 });
-  if (probe.log.ending !== 'overloaded' || trials.met !== false) {
-    return { level: probe.level, samples, misses };
+/** A step's own burst size rises with its misses, so dividing by it would mute the steps that went badly. */
+function pointOf(neighbour: Neighbour, calm: Neighbour[]): Point {
+  const { probe, trials } = neighbour;
+  const { level } = probe;
+  const share = trials.misses / trials.samples;
+  if (probe.log.ending === 'overloaded' && trials.met === false) {
+    const samples = Math.max(weightOf(trials).samples, OVERLOAD_SAMPLES);
+    return { level, samples, misses: samples * Math.max(0.5, share) };
   }
-  const count = Math.max(samples, OVERLOAD_SAMPLES);
-  return { level: probe.level, samples: count, misses: count * Math.max(0.5, misses / samples) };
+  const size = calm.includes(neighbour)
+    ? Math.max(borrowBursts(calm, level).ofMisses, trials.misses > 0 ? 1 : trials.bursts.unseen)
+    : burstSize(trials.bursts, trials.misses);
+  return { level, samples: trials.samples / size, misses: trials.misses / size };
 }
 
 function gaugesOf(probes: Probe[], failsAt: number | null): Gauge[] {
   const fullest = best(probes, ({ trials }) => trials.length)?.trials ?? [];
   return fullest.map(({ objective, allowed: exact }, index) => {
     const allowed = Math.min(1 - MIN_ALLOWED, Math.max(exact, MIN_ALLOWED));
-    const sampled = probes.filter(({ trials }) => trials[index]?.samples);
-    const points = sampled.map((probe) => pointOf(probe, probe.trials[index]!));
+    const neighbours = neighboursOf(probes, index);
+    const calm = calmOf(neighbours);
+    const points = neighbours.map((each) => pointOf(each, calm));
     const curve = points.some(({ misses }) => misses > 0) && fitCurve(points, allowed, failsAt);
     return { index, text: objective.text, allowed, curve: curve || null };
   });

@@ -1,5 +1,6 @@
 // How a step's latency moved from its first quarter to its last.
 import { column, ROW, stretches } from './evidence.js';
+import { sum } from './stats.js';
 
 export interface Trend {
   /** Requests took longer in each quarter: the endpoint was not keeping up with the arrivals. */
@@ -10,6 +11,8 @@ export interface Trend {
 
 const MIN_QUARTER_REQUESTS = 25;
 const BACKLOG_GROWTH = 1.5;
+/** A queue that only just keeps up still wanders, by about the square root of its arrivals. */
+const SWING = 2.5;
 /** TPOT wanders with the batch for a few answers' time, which is not drift. */
 const MIN_DRIFT_ANSWERS = 40;
 
@@ -26,8 +29,11 @@ export function trendOf(rows: Float64Array[], windowUs: number, isOpenLoop: bool
   const keptRising = answersUs.every((us, i) => i === 0 || us - answersUs[i - 1]! > firstUs / 20);
   const pacesUs = quarterMeans(rows, ROW.paceUs, ROW.paced);
   const isLong = windowUs >= MIN_DRIFT_ANSWERS * firstUs;
+  const requests = sum(column(rows, ROW.requests));
+  const queued = ((answersUs[3]! - firstUs) * requests) / windowUs;
+  const isLarge = answersUs[3]! > BACKLOG_GROWTH * firstUs && queued > SWING * Math.sqrt(requests);
   return {
-    backlogGrew: isOpenLoop && keptRising && answersUs[3]! > BACKLOG_GROWTH * firstUs,
+    backlogGrew: isOpenLoop && keptRising && isLarge,
     slowdown: isLong && pacesUs?.[0] ? pacesUs[3]! / pacesUs[0] : null,
   };
 }

@@ -1,7 +1,14 @@
 // Every objective as a count of misses among samples, and what such counts prove.
 import { allowedMisses, type StepLog } from '@plimsoll/metrics';
 import { isFloor, type Objective, withoutFloatNoise } from '@plimsoll/spec';
-import { type Bursts, burstSize, measureBursts, NO_BURSTS, unseenBurstOf } from './bursts.js';
+import {
+  type Bursts,
+  burstSize,
+  measureBursts,
+  NO_BURSTS,
+  tailRuleOf,
+  unseenBurstOf,
+} from './bursts.js';
 import { CELL, cellsOf, column, ROW, stretches } from './evidence.js';
 import { assumesIndependence, hasConfidence, riskOf, type Rules } from './rules.js';
 import { chanceOfAtLeast, chanceOfAtMost, cleanSamplesNeeded, sum } from './stats.js';
@@ -20,7 +27,7 @@ export interface Trials {
   bursts: Bursts;
 }
 
-/** Counts divided by their burst size, so that they can be treated as independent, and added. */
+/** Counts divided by their burst size, so that they can be treated as independent. */
 export interface Weight {
   samples: number;
   misses: number;
@@ -90,7 +97,13 @@ export function trialsOf(
     const met = isMet(objective, misses, samples);
     if (assumesIndependence(rules) || windowUs <= 0) return { ...trials, met };
     const ladders = rows.map((row) => row.subarray(at, at + CELL.misses + 1));
-    const measured = measureBursts(ladders, samplesByBin, allowed, rows.length / answers);
+    const measured = measureBursts(
+      ladders,
+      samplesByBin,
+      allowed,
+      rows.length / answers,
+      tailRuleOf(objective, isOpenLoop),
+    );
     const unseen = unseenBurstOf(busyUs / windowUs, isOpenLoop) * Math.max(1, samples / requests);
     return { ...trials, met, bursts: { ...measured, unseen } };
   });
@@ -103,9 +116,22 @@ export function weightOf({ samples, misses, undecided, bursts }: Trials): Weight
   return { samples: samples / size, misses: (misses + undecided) / size, exposure };
 }
 
-export function addWeights(weights: Weight[]): Weight {
-  const total = (key: keyof Weight): number => sum(weights.map((weight) => weight[key]));
-  return { samples: total('samples'), misses: total('misses'), exposure: total('exposure') };
+/** Several steps' trials as one. Their bursts are pooled too, or a step with a large one would count less. */
+export function poolTrials(parts: Trials[]): Trials {
+  const total = (valueOf: (part: Trials) => number): number => sum(parts.map(valueOf));
+  const samples = total((part) => part.samples);
+  const misses = total((part) => part.misses);
+  const mean = (key: keyof Bursts): number =>
+    total((part) => part.samples * part.bursts[key]) / samples;
+  const ofMisses = misses > 0 ? total((part) => part.misses * part.bursts.ofMisses) / misses : 1;
+  return {
+    ...parts[0]!,
+    requests: total((part) => part.requests),
+    samples,
+    misses,
+    undecided: total((part) => part.undecided),
+    bursts: { ofMisses, ofTail: mean('ofTail'), reach: mean('reach'), unseen: mean('unseen') },
+  };
 }
 
 export function proves(weight: Weight, allowed: number, risk: number): boolean {
@@ -123,12 +149,12 @@ export function failingRiskOf(rules: Rules, purpose: StepLog['purpose']): number
   return riskOf(rules, purpose) / rules.objectives.length;
 }
 
-/** `carried` is what earlier steps at this load or a higher one add toward a pass. */
+/** `carried` holds sets of earlier trials, any one of which may join these toward a pass. */
 export function verdictOf(
   trials: Trials,
   purpose: StepLog['purpose'],
   rules: Rules,
-  carried?: Weight,
+  carried: Trials[][] = [],
 ): ObjectiveResult['verdict'] {
   const { objective, met, allowed, requests } = trials;
   if (met === null) return 'inconclusive';
@@ -141,8 +167,7 @@ export function verdictOf(
   if (!hasConfidence(objective)) {
     return purpose !== 'scout' || requests >= MIN_SCOUT_REQUESTS ? 'pass' : 'inconclusive';
   }
-  const own = weightOf(trials);
-  const weights = carried ? [own, addWeights([own, carried])] : [own];
+  const weights = [trials, ...carried.map((set) => poolTrials([trials, ...set]))].map(weightOf);
   const risk = riskOf(rules, purpose);
   return weights.some((weight) => proves(weight, allowed, risk)) ? 'pass' : 'inconclusive';
 }
