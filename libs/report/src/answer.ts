@@ -2,7 +2,7 @@
 import { formatDuration, formatPercent, levelOf, ratioOf, US_PER_S } from '@plimsoll/spec';
 import type { Capacity } from '@plimsoll/sweep';
 import { counted, formatLevel, formatLoad, formatNumber, formatShare, NO_VALUE } from './format.js';
-import type { ObjectiveReport, StepReport } from './report.js';
+import type { Distribution, ObjectiveReport, StepReport } from './report.js';
 import { type Findings, keyStep, missedSlo } from './validity.js';
 
 export function formatValue(value: number | null, unit: ObjectiveReport['unit']): string {
@@ -37,7 +37,8 @@ function missOf(step: StepReport): string {
 
 function measurementOf(step: StepReport): string {
   const { requests, ttft_ms, tpot_ms, e2e_ms } = step;
-  const tails = ttft_ms.count > 0 ? { TTFT: ttft_ms, TPOT: tpot_ms } : { E2E: e2e_ms };
+  const tails: Record<string, Distribution> =
+    ttft_ms.count > 0 ? { TTFT: ttft_ms, TPOT: tpot_ms } : { E2E: e2e_ms };
   const facts = [
     throughputOf(step),
     ...Object.entries(tails).map(
