@@ -11,6 +11,7 @@ import type { FromThread, ThreadSetup, ToThread } from './messages.js';
 import { dealParts } from './parts.js';
 import { type Scraper, startScraper } from './scrape.js';
 import { MAX_BACKLOG } from './send-loop.js';
+import { freeDescriptors, socketsPerThread } from './socket-limit.js';
 import { createRequestFactory, createSupply } from './supply.js';
 import { startThread } from './threads.js';
 
@@ -73,6 +74,7 @@ export async function openEngine(options: EngineOptions): Promise<Engine> {
   const threads = { count: options.threads ?? defaultThreads(), isFixed: !!options.threads };
   const tokenizerName = spec.workload.tokenizer;
   const tokenizer = tokenizerName ? await loadTokenizer(tokenizerName) : undefined;
+  const descriptors = freeDescriptors();
   const workers = new Map<number, Worker>();
   let job: Job | null = null;
 
@@ -162,7 +164,10 @@ export async function openEngine(options: EngineOptions): Promise<Engine> {
       return { batches: batches(), stop };
     }
 
-    parts.forEach((part, thread) => crew[thread]!.postMessage({ type: 'prepare', part }));
+    const maxSockets = socketsPerThread(descriptors, parts.length);
+    parts.forEach((part, thread) => {
+      crew[thread]!.postMessage({ type: 'prepare', part, maxSockets } satisfies ToThread);
+    });
     return { orderId: order.id, onMessage, start, fail };
   }
 

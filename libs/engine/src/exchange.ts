@@ -101,14 +101,14 @@ export class Exchange implements Listener {
         ? `The answer was not finished within the timeout of ${formatDuration(timeoutUs)}.`
         : `No output came within the stall timeout of ${formatDuration(stallTimeoutUs)}.`;
     const stage = this.writtenUs === null ? ' The connection never opened.' : '';
-    this.lease.connection.close();
+    this.rules.pool.drop(this.lease);
     this.finish('timeout', atUs, { kind: 'other', code: null, message: message + stage });
   }
 
   cancel(atUs: number): void {
     this.lease.connection.catchUp();
     if (this.isFinished) return;
-    this.lease.connection.close();
+    this.rules.pool.drop(this.lease);
     this.finish('cancelled', atUs, null);
   }
 
@@ -137,18 +137,19 @@ export class Exchange implements Listener {
     }
     if (reader.isOver) this.lingerUntilUs = Math.min(this.lingerUntilUs, atUs + LINGER_US);
     if (wantsMore) return;
-    this.lease.connection.close();
+    this.rules.pool.drop(this.lease);
     this.finish('end', atUs, null);
   }
 
   onEnd(atUs: number, isReusable: boolean): void {
     if (isReusable) this.rules.pool.giveBack(this.lease, atUs, this.keepAlive);
-    else this.lease.connection.close();
+    else this.rules.pool.drop(this.lease);
     this.finish('end', atUs, null);
   }
 
   onFailure(failure: Failure, atUs: number): void {
     const { pool } = this.rules;
+    pool.drop(this.lease);
     const isPrompt = atUs - (this.writtenUs ?? atUs) < RESEND_WITHIN_US;
     if (!this.lease.isReused || this.reader || !isPrompt)
       return this.finish('reset', atUs, failure);

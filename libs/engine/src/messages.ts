@@ -16,7 +16,7 @@ export interface ThreadSetup {
 }
 
 export type ToThread =
-  | { type: 'prepare'; part: Part }
+  | { type: 'prepare'; part: Part; maxSockets: number }
   | { type: 'requests'; order: number; requests: PreparedRequest[] }
   | { type: 'start'; startUs: number }
   | { type: 'stop'; order: number };

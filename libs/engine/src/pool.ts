@@ -1,6 +1,8 @@
 // Which connection a request gets. A request written to a socket that the server is closing is lost
 // through no fault of the endpoint, so the pool learns when reuse is safe.
 import { US_PER_MS, US_PER_S } from '@plimsoll/spec';
+import type { Clock } from './clock.js';
+import { refusedConnection } from './socket-limit.js';
 import type { Connection, Transport } from './transport.js';
 
 /** llama.cpp promises keep-alive and then closes after each stream. That shows within this time. */
@@ -29,15 +31,18 @@ export interface Pool {
   takeNew(): Lease;
   /** `keepAlive` is the response's header of that name. */
   giveBack(lease: Lease, atUs: number, keepAlive: string | undefined): void;
+  /** Every lease that is not given back ends here. */
+  drop(lease: Lease): void;
   /** A reused socket died under a request, before any answer. */
   noteDeath(): void;
   closeExpired(nowUs: number): void;
   close(): void;
 }
 
-export function createPool(transport: Transport, nowUs: () => number): Pool {
+export function createPool(transport: Transport, nowUs: Clock, maxSockets: number): Pool {
   /** Longest idle first, with the time at which each became so. */
   const idle = new Map<Lease, number>();
+  const sockets = new Set<Lease>();
   let idleLimitUs = IDLE_LIMIT_US;
   let server: 'unknown' | 'keeps' | 'closes' = 'unknown';
   let requests = 0;
@@ -48,16 +53,20 @@ export function createPool(transport: Transport, nowUs: () => number): Pool {
     function onLost(atUs: number): void {
       const sinceUs = idle.get(lease) ?? -Infinity;
       if (lease.isReused && atUs - sinceUs < PROBATION_US) server = 'closes';
-      idle.delete(lease);
+      drop(lease);
       onSettled?.();
     }
-    const connection = transport.connect({ onReady: () => onSettled?.(), onLost });
+    const watcher = { onReady: () => onSettled?.(), onLost };
+    const hasRoom = sockets.size < maxSockets;
+    const connection = hasRoom ? transport.connect(watcher) : refusedConnection(watcher, nowUs);
     const lease = { connection, isReused: false };
+    if (hasRoom) sockets.add(lease);
     return lease;
   }
 
   function drop(lease: Lease): void {
     idle.delete(lease);
+    sockets.delete(lease);
     lease.connection.close();
   }
 
@@ -81,7 +90,11 @@ export function createPool(transport: Transport, nowUs: () => number): Pool {
     async openAhead(count) {
       const openOne = (): Promise<void> =>
         new Promise((resolve) => idle.set(open(resolve), nowUs()));
-      for (let left = count; left > 0 && requests === 0 && !isClosed; left -= OPEN_AT_ONCE) {
+      for (
+        let left = Math.min(count, maxSockets);
+        left > 0 && requests === 0 && !isClosed;
+        left -= OPEN_AT_ONCE
+      ) {
         await Promise.all(Array.from({ length: Math.min(left, OPEN_AT_ONCE) }, openOne));
       }
     },
@@ -95,7 +108,7 @@ export function createPool(transport: Transport, nowUs: () => number): Pool {
     },
     takeNew: () => open(),
     giveBack(lease, atUs, keepAlive) {
-      if (isClosed || isReusePaused()) return lease.connection.close();
+      if (isClosed || isReusePaused()) return drop(lease);
       const hintS = keepAlive && /timeout=(\d+)/i.exec(keepAlive)?.[1];
       if (hintS) idleLimitUs = Number(hintS) * US_PER_S * HINT_MARGIN;
       lease.isReused = true;
@@ -106,6 +119,7 @@ export function createPool(transport: Transport, nowUs: () => number): Pool {
       server = 'closes';
       for (const lease of idle.keys()) if (lease.isReused) drop(lease);
     },
+    drop,
     closeExpired,
     close() {
       isClosed = true;

@@ -25,7 +25,7 @@ const createTransport =
 let current: { order: number; stock: Stock; sender: Sender } | null = null;
 let rehearsed = 0;
 
-async function prepare(part: Part): Promise<void> {
+async function prepare(part: Part, maxSockets: number): Promise<void> {
   current?.sender.stop();
   const order = part.order.id;
   const want = (count: number): void => post({ order, type: 'want', count });
@@ -33,6 +33,7 @@ async function prepare(part: Part): Promise<void> {
   const sender = createSender({
     setup,
     part,
+    maxSockets,
     createTransport,
     nextRequest: () => stock.take(),
     post: (result) => post({ order, ...result }),
@@ -50,7 +51,7 @@ async function prepare(part: Part): Promise<void> {
 }
 
 parentPort!.on('message', (message: ToThread) => {
-  if (message.type === 'prepare') return void prepare(message.part);
+  if (message.type === 'prepare') return void prepare(message.part, message.maxSockets);
   if (message.type === 'start') return current?.sender.start(message.startUs);
   if (message.order !== current?.order) return;
   if (message.type === 'requests') current.stock.add(message.requests);

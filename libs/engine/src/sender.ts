@@ -25,6 +25,7 @@ const OPEN_AHEAD_US = 2 * US_PER_S;
 export interface SenderOptions {
   setup: ThreadSetup;
   part: Part;
+  maxSockets?: number;
   createTransport(options: TransportOptions): Transport;
   nextRequest(): PreparedRequest | undefined;
   post(result: Result): void;
@@ -68,7 +69,7 @@ export function createSender(options: SenderOptions): Sender {
   const nowUs = clockSince(originNs);
   const headers = { ...access.headers, [RUN_ID_HEADER]: runId };
   const transport = options.createTransport({ ...access, headers, nowUs, wake });
-  const pool = createPool(transport, nowUs);
+  const pool = createPool(transport, nowUs, options.maxSockets ?? Infinity);
   const isLight = 'rate' in part.order.load && expectedRatePerS(part) <= MAX_SPIN_RATE_PER_S;
   const finished: Finished[] = [];
 

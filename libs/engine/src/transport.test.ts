@@ -183,6 +183,19 @@ describe.each(['direct', 'undici'] as const)('%s transport', (transport) => {
     expect(records.filter((record) => record.outcome === 'ok')).toHaveLength(300);
   });
 
+  test('fails the requests that the open-file limit has no room for', async () => {
+    const setup = setupFor(await rawServer((socket) => socket.write(ANSWER)));
+    const records = await send(transport, setup, orderOf({ concurrency: 5 }, exactly(5)), 3);
+    const codes = records.map((record) => record.errorCode).sort();
+    expect(codes).toEqual(['EMFILE', 'EMFILE', null, null, null]);
+  });
+
+  test('counts no failed socket against the open-file limit', async () => {
+    const setup = setupFor(await rawServer((socket) => socket.destroy()));
+    const records = await send(transport, setup, inTurn(5), 1);
+    expect(records).toMatchObject(Array(5).fill({ errorCode: 'CONNECTION_CLOSED' }));
+  });
+
   test('reaches an IPv6 address', async (context) => {
     const server = createServer((_, response) => response.end(STREAM));
     const port = await serve(server, '::1').catch(() => context.skip('this machine has no IPv6'));

@@ -39,6 +39,7 @@ function connect(options: TransportOptions, watcher: Watcher): Connection {
   let isClosed = false;
 
   function close(): void {
+    if (isClosed) return;
     isClosed = true;
     // undici must not be torn down from inside one of its own callbacks.
     queueMicrotask(() => void dispatcher.destroy().catch(() => {}));

@@ -20,6 +20,7 @@ export function send(
   transport: keyof typeof TRANSPORTS,
   setup: ThreadSetup,
   order: LoadOrder = inTurn(1),
+  maxSockets = Infinity,
 ): Promise<RequestRecord[]> {
   const share = { index: 0, count: 1 };
   const [part] = dealParts(order, { ...setup, share }, { count: 1, isFixed: true });
@@ -30,6 +31,7 @@ export function send(
     const sender = createSender({
       setup,
       part,
+      maxSockets,
       createTransport: TRANSPORTS[transport],
       nextRequest: () => makeRequest(seq++),
       post(result) {

@@ -87,7 +87,7 @@ function runPart(scene: Scene, part: Part, setup: ReturnType<typeof setupFor>) {
     part,
     startUs: 0,
     demand: demandOf(part, setup.spec, 0),
-    rules: rulesOf(setup, createPool(transport, nowUs)),
+    rules: rulesOf(setup, createPool(transport, nowUs, Infinity)),
     nowUs,
     nextRequest() {
       if (now < (scene.stockedAtUs ?? 0)) return undefined;
