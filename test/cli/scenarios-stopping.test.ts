@@ -1,6 +1,6 @@
 // Every way in which a run or a request ends before its time.
 import { expect, test } from 'vitest';
-import { runCli, runForReport } from '../support/cli.js';
+import { runForReport } from '../support/cli.js';
 import { measure } from '../support/measure.js';
 import { HANG, startMock, until } from '../support/mock-server.js';
 import * as scenario from '../support/scenarios.js';
