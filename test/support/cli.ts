@@ -27,12 +27,14 @@ interface Options {
   cwd?: string;
   /** Runs it under `ulimit -n`. */
   maxOpenFiles?: number;
+  /** Takes the function that kills the command, for one that several tests share. */
+  cleanUp?: (kill: () => Promise<void>) => void;
 }
 
 /** Starts `plimsoll ARGS` inside a test, and kills it if it outlives the test. */
 export function startCli(
   args: string[],
-  { env = {}, cwd = tempFolder(), maxOpenFiles }: Options = {},
+  { env = {}, cwd = tempFolder(), maxOpenFiles, cleanUp = onTestFinished }: Options = {},
 ) {
   const shell = maxOpenFiles ? ['sh', '-c', `ulimit -n ${maxOpenFiles} && exec "$@"`, 'sh'] : [];
   const [program, ...words] = [...shell, process.execPath, CLI, ...args];
@@ -41,7 +43,7 @@ export function startCli(
   child.stdout.setEncoding('utf8').on('data', (text) => (output.stdout += text));
   child.stderr.setEncoding('utf8').on('data', (text) => (output.stderr += text));
   const ended = once(child, 'close').then(([code]) => ({ code, cwd, ...output }));
-  onTestFinished(async () => {
+  cleanUp(async () => {
     child.kill('SIGKILL');
     await ended;
   });

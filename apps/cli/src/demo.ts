@@ -16,22 +16,29 @@ import { runThrough } from './remote.js';
 import { interrupted, withLocalFleet } from './servers.js';
 import { interruptSignal } from './signals.js';
 
+export interface DemoFlags {
+  once?: boolean;
+  port: string;
+  slo?: string[];
+  maxLag: string;
+}
+
 const REGIONS = ['us-east', 'eu-west'];
 
-function demoSpec(url: string): Spec {
+function demoSpec(url: string, { slo, maxLag }: DemoFlags): Spec {
   return parseSpec({
     name: 'demo',
     target: { url },
     workload: { prompt_tokens: 64, output_tokens: 16 },
-    sweep: { over: 'concurrency', min: 4, max: 128, budget: '50s' },
-    slo: ['ttft p99 <= 150ms', 'tpot p99 <= 30ms'],
+    load: { max_lag: maxLag },
+    sweep: { over: 'concurrency', min: 8, max: 128, budget: '55s' },
+    slo: slo ?? ['ttft p99 <= 150ms', 'tpot p99 <= 30ms'],
     regions: Object.fromEntries(REGIONS.map((region) => [region, 1])),
     seed: 1,
   });
 }
 
-async function sweep(connection: Connection, url: string, signal: AbortSignal): Promise<Report> {
-  const spec = demoSpec(url);
+async function sweep(connection: Connection, spec: Spec, signal: AbortSignal): Promise<Report> {
   const view = createProgressView();
   const message = `Sweeping a simulated endpoint from ${REGIONS.join(' and ')}, both on this machine, for ${spec.slo.join(', ')}.`;
   view.show({ type: 'note', message });
@@ -53,7 +60,7 @@ The control plane is still up, with its API docs at ${server}/docs. In another t
 Ctrl-C stops it and discards its runs.`);
 }
 
-export async function runDemo(flags: { once?: boolean; port: string }): Promise<number> {
+export async function runDemo(flags: DemoFlags): Promise<number> {
   const port = checkFlag('--port', portNumber, flags.port);
   const log = createLog('error');
   const signal = interruptSignal();
@@ -66,13 +73,14 @@ export async function runDemo(flags: { once?: boolean; port: string }): Promise<
   const env = { PLIMSOLL_ADMIN_TOKEN: process.env.PLIMSOLL_ADMIN_TOKEN };
   try {
     const [endpoint] = (await once(simulator, 'message')) as [string];
+    const spec = demoSpec(endpoint, flags);
     const settings = readSettings({ host: '127.0.0.1', port, data }, env);
     return await withLocalFleet(
       { settings, regions: REGIONS, env, log },
       async ({ url, newTokens }) => {
         if (signal.aborted) return EXIT.interrupted;
         const connection = { server: url, token: newTokens.admin ?? settings.adminToken! };
-        const report = await sweep(connection, endpoint, signal);
+        const report = await sweep(connection, spec, signal);
         console.error();
         printReport(report, {});
         if (flags.once || signal.aborted) return report.exit_code;
