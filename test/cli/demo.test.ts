@@ -4,7 +4,9 @@ import { apiAt } from '../support/fleet.js';
 
 test('the demo proves an operating point from two regions, and stays up until Ctrl-C', async () => {
   // A demo must leave a real database alone: this one could not even be parsed.
-  const demo = startCli(['demo', '--max-lag', '1m', '--slo', 'ttft p90 <= 30s'], { env: { DATABASE_URL: 'not for the demo' } });
+  const demo = startCli(['demo', '--max-lag', '1m', '--slo', 'ttft p90 <= 30s'], {
+    env: { DATABASE_URL: 'not for the demo' },
+  });
   const [, token, id, url] = await demo.waitFor(
     /PLIMSOLL_TOKEN=(\S+)\n.* report (\S+) --server (\S+) /,
   );
