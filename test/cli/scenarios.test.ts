@@ -40,6 +40,14 @@ describe('the client as the cause', () => {
     expect(step.ttft_ms.max).toBeGreaterThanOrEqual(3300 * 0.25);
     expect(warnings).toContain('client_queue');
   });
+
+  test('running out of sockets is not held against the endpoint', async () => {
+    const server = await startMock(() => ({ after: crowded, ttftMs: 1500 }));
+    const crowded = server.untilReceived(150);
+    const flags = { concurrency: 600, requests: 600, threads: 1, slo: 'errors <= 1%' };
+    const { code, step, problems } = await measure(server, flags, { maxOpenFiles: 256 });
+    expect([code, step.verdict, problems]).toEqual([3, 'invalid', ['out_of_sockets']]);
+  });
 });
 
 describe('prompts and arrivals', () => {
