@@ -23,6 +23,7 @@ test.each(loadCases())('$name', async (script) => {
   for (const [key, expected] of Object.entries(script.expect)) {
     const actual = records[0][key] ?? null;
     if (key.endsWith('_ms') && typeof expected === 'number') {
+      expect(actual, key).toBeTypeOf('number');
       expect(Math.abs(actual - expected), `${key} is ${actual}`).toBeLessThanOrEqual(TOLERANCE_MS);
     } else expect(actual, key).toBe(expected);
   }

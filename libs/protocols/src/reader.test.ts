@@ -354,6 +354,12 @@ describe('limits', () => {
     expect(readChunks([body], { headers: { 'content-encoding': 'gzip' } }).error).toMatch(/16 MiB/);
   });
 
+  test('a gzip header without end', () => {
+    const named = Buffer.from([31, 139, 8, 8, 0, 0, 0, 0, 0, 3]);
+    const options = { headers: { 'content-encoding': 'gzip' } };
+    expect(readChunks([named, filled('x')], options).outcome).toBe('malformed');
+  });
+
   test('many long events at once share a budget, which comes back when they end', () => {
     const chunk = Buffer.alloc(MAX_EVENT_CHARS / 2, 'x');
     const fitting = MAX_HELD_CHARS / chunk.length;

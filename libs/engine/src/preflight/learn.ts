@@ -38,7 +38,7 @@ function learnLength(session: Session, { profile, probe, answer }: Answered): Ta
   const isCapped = /length|max_(output_)?tokens/.test(answer.finishReason ?? '');
   const isShort = answer.tokenSource === 'usage' && answer.outputTokens < probe.outputTokens;
   const forcedLength = profile.forcedLength && (isCapped || !isShort);
-  if (!forcedLength) {
+  if (!forcedLength && target.extra_body.ignore_eos !== false) {
     session.note("This endpoint cannot force an answer's length, so answers may stop short.");
   }
   const outputTokens = ownCap ? probe.outputTokens : meanLength(workload.output_tokens);
