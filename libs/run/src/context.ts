@@ -1,7 +1,7 @@
 // What the parts of one run share, and the one place where an order is sent and read.
 import type { Batch, LoadSource, RunEnding, RunLog, RunStore } from '@plimsoll/metrics';
 import type { Progress } from '@plimsoll/report';
-import { type LoadOrder, type Problem, type SeededSpec, US_PER_S } from '@plimsoll/spec';
+import { type LoadOrder, type Problem, RunError, type SeededSpec, US_PER_S } from '@plimsoll/spec';
 import type { Rules, StepScore } from '@plimsoll/sweep';
 import type { AbortWatch } from './abort.js';
 import { type Pulse, takePulse } from './pulse.js';
@@ -104,6 +104,10 @@ export async function send(run: Run, wanted: Omit<LoadOrder, 'id'>): Promise<Sen
         if (isDone || hasEnded(run) || order.losses().length > 0) stop();
       }
       return { stoppedUs: stoppedUs ?? pulse.now.atUs, losses: order.losses() };
+    } catch (error) {
+      if (!(error instanceof RunError)) throw error;
+      run.ending ??= { how: 'incomplete', problem: error.problem };
+      return { stoppedUs: stoppedUs ?? pulse.now.atUs, losses: [error.problem] };
     } finally {
       signal.removeEventListener('abort', stop);
       // If storing failed, the load must not outlive us.

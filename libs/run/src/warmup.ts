@@ -2,8 +2,8 @@
 import { type Beat, meanAnswerUs, type Pulse } from './pulse.js';
 import { longerOf, WARMUP } from './settings.js';
 
-/** Latencies this close, beyond their noise, are the same. */
-const TOLERANCE = 0.15;
+/** Latencies this close, beyond their noise, are the same. A sweep has many steps to pay for. */
+export const TOLERANCE = { run: 0.05, sweep: 0.15 };
 const NOISE_DEVIATIONS = 1.5;
 /** A change in the first token's time that is this small a part of an answer does not matter. */
 const NEGLIGIBLE = 0.01;
@@ -17,11 +17,17 @@ function summarize([from, to]: Span, kind: 'first' | 'answer'): { mean: number; 
   return { mean, noise: Math.sqrt(Math.max(0, variance) / count) };
 }
 
-function agree(earlier: Span, later: Span, kind: 'first' | 'answer', answerUs: number): boolean {
+function agree(
+  earlier: Span,
+  later: Span,
+  kind: 'first' | 'answer',
+  answerUs: number,
+  tolerance: number,
+): boolean {
   const [a, b] = [summarize(earlier, kind), summarize(later, kind)];
   // One cold request makes its own span noisy, so the steadier span speaks for both.
   const noise = NOISE_DEVIATIONS * Math.SQRT2 * Math.min(a.noise, b.noise);
-  const slack = TOLERANCE * Math.min(a.mean, b.mean) + noise + NEGLIGIBLE * answerUs;
+  const slack = tolerance * Math.min(a.mean, b.mean) + noise + NEGLIGIBLE * answerUs;
   return Math.abs(a.mean - b.mean) <= slack;
 }
 
@@ -33,7 +39,7 @@ export function recentAnswerUs(pulse: Pulse): number | null {
 }
 
 /** `expectedUs` bounds the wait where answers only get longer, as they do in an overload. */
-export function isWarm(pulse: Pulse, expectedUs: number | null): boolean {
+export function isWarm(pulse: Pulse, expectedUs: number | null, tolerance: number): boolean {
   const { now, startUs } = pulse;
   const answerUs = recentAnswerUs(pulse);
   if (answerUs === null) return false;
@@ -49,5 +55,6 @@ export function isWarm(pulse: Pulse, expectedUs: number | null): boolean {
   const later: Span = [middle, now];
   // Requests that hardly overlap have no queue or batch to fill, and too few to compare.
   if (now.ok === middle.ok || middle.ok === 0) return now.ok >= 2 && now.inFlight <= 2;
-  return agree(earlier, later, 'answer', answerUs) && agree(earlier, later, 'first', answerUs);
+  const kinds = ['answer', 'first'] as const;
+  return kinds.every((kind) => agree(earlier, later, kind, answerUs, tolerance));
 }

@@ -3,7 +3,7 @@ import type { Batch, Phase, StepEnding, Window } from '@plimsoll/metrics';
 import type { Looks } from '@plimsoll/sweep';
 import { isDead } from './overload.js';
 import type { Pulse } from './pulse.js';
-import { isWarm, recentAnswerUs } from './warmup.js';
+import { isWarm, recentAnswerUs, TOLERANCE } from './warmup.js';
 
 export interface Closing {
   window: Window | null;
@@ -43,6 +43,7 @@ function between(fromUs: number, toUs: number): Window | null {
 export function watchTimedWindow(pulse: Pulse, timing: Timing): WindowWatch {
   const { startUs, now } = pulse;
   const { warmupUs, sweep } = timing;
+  const tolerance = sweep ? TOLERANCE.sweep : TOLERANCE.run;
   let planned: Window | null = null;
   let looks: Looks | undefined;
   let answerUs = timing.expectedAnswerUs;
@@ -78,7 +79,8 @@ export function watchTimedWindow(pulse: Pulse, timing: Timing): WindowWatch {
   return {
     add(batch) {
       if (!planned && warmupUs !== null && now.atUs >= startUs + warmupUs) open(startUs + warmupUs);
-      if (!planned && warmupUs === null && isWarm(pulse, timing.expectedAnswerUs)) open(now.atUs);
+      if (!planned && warmupUs === null && isWarm(pulse, timing.expectedAnswerUs, tolerance))
+        open(now.atUs);
       looks?.add(batch);
 
       const decidedUs = looks?.decide(pulse.settledUs());

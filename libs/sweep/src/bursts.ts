@@ -15,6 +15,12 @@ export interface Bursts {
   unseen: number;
 }
 
+export interface Counts {
+  samples: number;
+  misses: number;
+  bursts: Bursts;
+}
+
 export const NO_BURSTS: Bursts = { ofMisses: 1, ofTail: 1, reach: 0, unseen: 1 };
 
 /** How a tail is read. */
@@ -134,4 +140,20 @@ export function burstSize({ ofMisses, ofTail, reach, unseen }: Bursts, misses: n
   const assumed = Math.max(unseen, ofTail * reach);
   const seen = misses / ofMisses;
   return Math.max(ofMisses, (misses + assumed * TRUSTED_BURSTS) / (seen + TRUSTED_BURSTS));
+}
+
+/** The bursts are pooled too. Sized step by step, a step with a large one would count for less. */
+export function addCounts(a: Counts, b: Counts): Counts {
+  const samples = a.samples + b.samples;
+  const misses = a.misses + b.misses;
+  const part = b.samples / samples;
+  const mix = (first: number, second: number, share: number): number =>
+    first + share * (second - first);
+  const bursts = {
+    ofMisses: misses > 0 ? mix(a.bursts.ofMisses, b.bursts.ofMisses, b.misses / misses) : 1,
+    ofTail: mix(a.bursts.ofTail, b.bursts.ofTail, part),
+    reach: mix(a.bursts.reach, b.bursts.reach, part),
+    unseen: mix(a.bursts.unseen, b.bursts.unseen, part),
+  };
+  return { samples, misses, bursts };
 }

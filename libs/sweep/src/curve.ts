@@ -27,16 +27,16 @@ const CAPACITIES = 28;
 /** From prompts that collide now and then, to a limit on slots. */
 const SLOPES = Array.from({ length: 13 }, (_, i) => 0.9 * 1.55 ** i);
 const FLOORS = [
-  { floor: 0.005, prior: 0.65 },
-  { floor: 0.25, prior: 0.25 },
-  { floor: 0.65, prior: 0.1 },
+  { floor: 0.005, prior: 0.86 },
+  { floor: 0.25, prior: 0.1 },
+  { floor: 0.65, prior: 0.04 },
 ];
 /** The capacity is sought this many times below and above the loads that were tried. */
 const RANGE = 6;
 /** The family is only near the truth: its error in log misses, and how that grows away from the limit. */
 const MISFIT = { near: 0.04, growth: 0.15 };
 /** Past this share of misses, curves differ too much to say more than "at least this bad". */
-const SATURATED = 0.2;
+const SATURATED = { share: 0.2, misses: 4 };
 const SAME_LOAD = 1.015;
 
 export function missShareAt(shape: Shape, allowed: number, level: number): number {
@@ -60,8 +60,17 @@ function merged(points: Point[]): Point[] {
   });
 }
 
+function saturatedShareOf(allowed: number): number {
+  return allowed + SATURATED.share * (1 - allowed);
+}
+
 function discounted({ level, samples, misses }: Point, allowed: number): Point {
   if (misses === 0) return { level, samples, misses };
+  const saturated = saturatedShareOf(allowed);
+  if (misses >= saturated * samples) {
+    const kept = Math.min(misses, SATURATED.misses);
+    return { level, samples: kept / saturated, misses: kept };
+  }
   const misfit = MISFIT.near + MISFIT.growth * Math.abs(Math.log(misses / samples / allowed));
   const kept = 1 / (1 + misses * misfit ** 2);
   return { level, samples: samples * kept, misses: misses * kept };
@@ -75,9 +84,9 @@ interface Grid {
 function weigh(points: Point[], allowed: number, low: number, high: number): Grid {
   const shapes: Shape[] = [];
   const logWeights: number[] = [];
-  const saturated = allowed + SATURATED * (1 - allowed);
+  const saturated = saturatedShareOf(allowed);
   const caps = points.map(({ misses, samples }) =>
-    Math.min(1 - 1e-9, misses > saturated * samples ? misses / samples : 1),
+    misses > 0.999 * saturated * samples ? saturated : 1 - 1e-9,
   );
   for (let i = 0; i < CAPACITIES; i++) {
     const capacity = low * (high / low) ** ((i + 0.5) / CAPACITIES);

@@ -1,5 +1,5 @@
 // The chance that a proof at some load, of some length, would end in a pass.
-import { type Bursts, burstSize, reachAt, tailRuleOf } from './bursts.js';
+import { addCounts, burstSize, type Counts, NO_BURSTS, reachAt, tailRuleOf } from './bursts.js';
 import { missShareAt } from './curve.js';
 import { stepsCarriedTo, trialsIn } from './judge.js';
 import { borrowBursts, calmOf, neighboursOf } from './neighbours.js';
@@ -12,32 +12,27 @@ import { poolTrials } from './trials.js';
 
 export type Forecast = (windowUs: number) => number;
 
-interface Counts {
-  samples: number;
-  misses: number;
-}
-
-const NOTHING: Counts = { samples: 0, misses: 0 };
+const NOTHING: Counts = { samples: 0, misses: 0, bursts: NO_BURSTS };
 /** A forecast of a burst's size is good to about this much, as a logarithm. */
 const SIZE_ERROR = 0.3;
+/** An objective that is judged on its observed value could pass by luck, so aim well inside it. */
+const OBSERVED_MARGIN = 0.7;
 /** Every so many of a curve's shapes is enough for a forecast. */
 const THINNING = 3;
 
 /** Gives the chance of a pass once `coming`, whose misses are a mean, has been added to `had`. */
-function chanceToPass(
-  allowed: number,
-  risk: number,
-): (had: Counts, coming: Counts, bursts: Bursts) => number {
+function chanceToPass(allowed: number, risk: number): (had: Counts, coming: Counts) => number {
   const needed = cleanSamplesNeeded(allowed, risk);
   const z = -normalQuantile(risk);
-  return (had, coming, bursts) => {
-    const samples = had.samples + coming.samples;
-    const misses = had.misses + coming.misses;
+  return (had, coming) => {
+    const { samples, misses, bursts } = addCounts(had, coming);
     if (samples < needed * bursts.unseen) return 0;
     const size = burstSize(bursts, misses);
     // The square root of a Poisson count is near normal, with a deviation of one half.
     const room = Math.sqrt((allowed * samples) / size) - z / 2 - Math.sqrt(misses / size);
-    const deviation = Math.sqrt((coming.misses + size / 4) / (misses + size / 4)) / 2;
+    const deviation =
+      Math.sqrt((coming.misses + (size / 4) * (coming.samples / samples)) / (misses + size / 4)) /
+      2;
     const isLongEnough =
       size <= bursts.unseen ? 1 : normalBelow(Math.log(samples / size / needed) / SIZE_ERROR);
     return normalBelow(room / deviation) * isLongEnough;
@@ -60,29 +55,38 @@ function forecastGauge(gauge: Gauge, probes: Probe[], level: number, rules: Rule
   const shapes = curve?.filter((_, i) => i % THINNING === 1);
   const shares = shapes?.map((shape) => missShareAt(shape, allowed, level)) ?? [0];
   if (!hasConfidence(trials.objective)) {
-    const chance = shares.filter((share) => share <= allowed).length / shares.length;
+    const chance =
+      shares.filter((share) => share <= OBSERVED_MARGIN * allowed).length / shares.length;
     return () => chance;
   }
 
   const scale = level / probe.level;
   const samplesPerUs = (scale * trials.samples) / probe.measures.windowUs;
   const unseen = Math.max(1, trials.samples / trials.requests, scale * trials.bursts.unseen);
-  const { ofMisses, ofTail, reach: seenReach } = borrowBursts(neighbours, level);
+  const borrowed = borrowBursts(neighbours, level);
+  // Queues are shorter at a lower load, and so are their bursts.
+  const shrink = Math.min(1, scale) ** 2;
+  const ofMisses = Math.max(1, shrink * borrowed.ofMisses);
+  const ofTail = Math.max(1, shrink * borrowed.ofTail);
   const carried = trialsIn(stepsCarriedTo(level, probes), index).filter((set) => set.length > 0);
   const starts = [NOTHING, ...carried.map(poolTrials)];
   const tailRule = tailRuleOf(trials.objective, isOpenLoop(probe.log));
   const chanceOf = chanceToPass(allowed, riskOf(rules, 'proof'));
 
   function chanceAt(share: number, samples: number): number {
-    const reach = curve ? reachAt(share, allowed, tailRule) : seenReach;
-    const coming = { samples, misses: share * samples };
+    const reach = curve ? reachAt(share, allowed, tailRule) : borrowed.reach;
+    const bursts = { ofMisses, ofTail, reach, unseen };
+    const misses = share * samples;
     // Large bursts are rare, so a step may well see none.
-    const chanceOfNone = Math.exp(-coming.misses / ofMisses);
+    const chanceOfNone = Math.exp(-misses / ofMisses);
     let chance = 0;
     for (const had of starts) {
-      const usual = chanceOf(had, coming, { ofMisses, ofTail, reach, unseen });
-      const none = { ofMisses: had.misses > 0 ? ofMisses : 1, ofTail, reach, unseen };
-      chance = Math.max(chance, usual, chanceOfNone * chanceOf(had, { samples, misses: 0 }, none));
+      const usual = chanceOf(had, { samples, misses, bursts });
+      chance = Math.max(
+        chance,
+        usual,
+        chanceOfNone * chanceOf(had, { samples, misses: 0, bursts }),
+      );
     }
     return chance;
   }

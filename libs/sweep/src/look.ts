@@ -19,7 +19,9 @@ export interface Looks {
 /** Each look has this many times the data of the last, so that there are few. */
 const SPACING = 1.35;
 /** The first look's part of the longest window. */
-const FIRST_PART = { climb: 0, locate: 1 / 3, prove: 1 / 3, curve: 1 };
+const FIRST_PART = { climb: 0, locate: 1 / 4, prove: 1 / 16, curve: 1 };
+/** Looks before this part of a proof are held to a scout's standard, and so take little of the risk. */
+const EARLY_PART = 0.4;
 const MIN_CLIMB_REQUESTS = 4;
 /** A shorter scout could be failed by one pause, and a failure caps the answer. */
 const MIN_FAILING = { answers: 3, us: 2 * US_PER_S };
@@ -54,12 +56,13 @@ export function startLooks(
   const carried = purpose === 'proof' ? stepsCarriedTo(levelOf(step.load), earlier) : [];
 
   function isDecided(windowUs: number): boolean {
+    const standard = windowUs < EARLY_PART * step.windowUs ? 'scout' : purpose;
     const parts = [...regions.keys()].sort().map((name) => regions.get(name)!);
     const groups = [parts, ...(rules.requireAllRegions ? parts.map((part) => [part]) : [])];
     const rows = groups.map((group) => rowsOf(group, windowUs, rules));
     const trials = rows.flatMap((each) => trialsOf(each, windowUs, isOpenLoop(step), rules));
     const verdict = combineVerdicts(
-      trials.map((each, i) => verdictOf(each, purpose, rules, trialsIn(carried, i))),
+      trials.map((each, i) => verdictOf(each, standard, rules, trialsIn(carried, i))),
     );
 
     if (verdict === 'fail') {

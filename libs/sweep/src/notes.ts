@@ -1,5 +1,5 @@
 // What a reader of a sweep's answer must know.
-import { countRequests, meanOf } from '@plimsoll/metrics';
+import { countRequests, percentileOf } from '@plimsoll/metrics';
 import { formatDuration, type Problem } from '@plimsoll/spec';
 import { generatorLimitOf } from './range.js';
 import type { Rules } from './rules.js';
@@ -17,7 +17,7 @@ type Note = (facts: Facts) => Problem | null;
 
 /** A change in TPOT by this ratio, at a load no higher, is the endpoint's own. */
 const DRIFT = 1.25;
-const MIN_DRIFT_REQUESTS = 100;
+const MIN_DRIFT_REQUESTS = 500;
 
 const nothingPasses: Note = ({ lowestMissed, probes, binding, show }) => {
   if (!lowestMissed) return null;
@@ -88,7 +88,7 @@ const backlogBinds: Note = ({ probes, failsAt, show }) => {
 function paceOf(probe: Probe): number | null {
   const { tallies } = probe.measures;
   const isTelling = !isOverloaded(probe) && countRequests(tallies).ok >= MIN_DRIFT_REQUESTS;
-  return isTelling ? meanOf(tallies.metrics.tpot) : null;
+  return isTelling ? percentileOf(tallies.metrics.tpot, 50) : null;
 }
 
 function driftSign({ probes, show }: Facts): string | null {

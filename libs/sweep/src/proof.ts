@@ -22,11 +22,11 @@ const MAX_PART_OF_ESTIMATE = 0.96;
 /** A first proof may take this part of the time, which leaves enough for a lower load if it fails. */
 const FIRST_PART = 0.7;
 const PART = { ofLeft: 0.25, ofBudget: 0.1, overheads: 8 };
-const MIN_CHANCE = 0.1;
+const MIN_CHANCE = 0.05;
 /** A further proof must be expected to raise the answer by this part. */
 const MIN_GAIN = 0.004;
 /** The higher this is, the more load is given up to be sure of proving something. */
-const CAUTION = 4;
+const CAUTION = 6;
 
 /** From the highest load worth trying downward, in small steps at first. */
 export function candidatesOf(survey: Survey, range: Range): number[] {

@@ -143,7 +143,7 @@ function scoutLevel(survey: Survey, range: Range): number {
 }
 
 /** With the proof done: the knee if it comes first, a failing load nearby, a better estimate. */
-function tidyUp(survey: Survey, range: Range): Choice | null {
+function tidyUp(survey: Survey, range: Range, { leftUs }: Clock): Choice | null {
   const { probes, proven, failsAt } = survey;
   const tries = (level: number, purpose: string): number =>
     probes.filter((probe) => probe.level === level && probe.log.purpose === purpose).length;
@@ -158,7 +158,7 @@ function tidyUp(survey: Survey, range: Range): Choice | null {
   const ceiling = ceilingOf(survey, range);
   if (spreadOf(survey, range) > LOCATE[0]!.spread) {
     const level = scoutLevel(survey, range);
-    if (level > (proven ?? 0)) return { level, aim: 'locate' };
+    if (level > (proven ?? 0)) return { level, aim: 'locate', windowUs: leftUs / 3 };
   }
   const isSmall = range.over === 'concurrency' && estimate < 50;
   const above = isSmall ? Math.floor(estimate) + 1 : estimate * Math.sqrt(NEAR_FAILURE);
@@ -194,7 +194,7 @@ function chooseWithSlo(survey: Survey, range: Range, clock: Clock, rules: Rules)
   if (proof) return { ...proof, aim: 'prove' };
   // With no proof in reach, time at the top of the range still firms up the lower bound.
   if (topHeld && proven !== top) return { level: top, aim: 'prove' };
-  return tidyUp(survey, range);
+  return tidyUp(survey, range, clock);
 }
 
 /** Null when the sweep has nothing left to gain, or no time for it. */
@@ -224,7 +224,7 @@ export function nextStep(steps: JudgedStep[], clock: Clock, rules: Rules): Sweep
   const wantedUs =
     choice.aim === 'prove'
       ? (choice.windowUs ?? roomUs)
-      : scoutWindowUs(choice, answerUs, range, clock);
+      : Math.max(choice.windowUs ?? 0, scoutWindowUs(choice, answerUs, range, clock));
   const windowUs = Math.round(Math.max(leastUs, Math.min(wantedUs, roomUs, clock.maxWindowUs)));
   return { load: loadAt(choice.level, range.over), aim: choice.aim, windowUs, answerUs };
 }

@@ -30,6 +30,8 @@ export interface Survey {
 const MIN_ALLOWED = 1 / 2000;
 /** An overloaded step counts as this many samples, half of them misses, if its own say less. */
 const OVERLOAD_SAMPLES = 6;
+/** The reach under which a tail is far from the limit. */
+const FAR = 0.2;
 const BACKLOG_ALLOWED = 0.1;
 
 /** A step's own burst size rises with its misses, so dividing by it would mute the steps that went badly. */
@@ -41,9 +43,13 @@ function pointOf(neighbour: Neighbour, calm: Neighbour[]): Point {
     const samples = Math.max(weightOf(trials).samples, OVERLOAD_SAMPLES);
     return { level, samples, misses: samples * Math.max(0.5, share) };
   }
-  const size = calm.includes(neighbour)
-    ? Math.max(borrowBursts(calm, level).ofMisses, trials.misses > 0 ? 1 : trials.bursts.unseen)
-    : burstSize(trials.bursts, trials.misses);
+  const { reach, unseen } = trials.bursts;
+  const borrowed = (): number => borrowBursts(calm, level).ofMisses;
+  let size = burstSize(trials.bursts, trials.misses);
+  if (calm.includes(neighbour)) {
+    // A tail that stayed far from the limit says more than its lack of misses does.
+    size = trials.misses > 0 ? borrowed() : Math.max(unseen, borrowed() * Math.min(1, reach / FAR));
+  }
   return { level, samples: trials.samples / size, misses: trials.misses / size };
 }
 

@@ -2,6 +2,7 @@
 import { allowedMisses, type StepLog } from '@plimsoll/metrics';
 import { isFloor, type Objective, withoutFloatNoise } from '@plimsoll/spec';
 import {
+  addCounts,
   type Bursts,
   burstSize,
   measureBursts,
@@ -36,8 +37,6 @@ export interface Weight {
 }
 
 const MEAN_STRETCHES = 12;
-/** A scout may be a handful of requests, which is too few to call even an observed value a pass. */
-const MIN_SCOUT_REQUESTS = 100;
 
 export function allowedShareOf(objective: Objective): number {
   switch (objective.kind) {
@@ -116,22 +115,11 @@ export function weightOf({ samples, misses, undecided, bursts }: Trials): Weight
   return { samples: samples / size, misses: (misses + undecided) / size, exposure };
 }
 
-/** Several steps' trials as one. Their bursts are pooled too, or a step with a large one would count less. */
+/** One or more steps' trials of one objective, as those of a single step. */
 export function poolTrials(parts: Trials[]): Trials {
-  const total = (valueOf: (part: Trials) => number): number => sum(parts.map(valueOf));
-  const samples = total((part) => part.samples);
-  const misses = total((part) => part.misses);
-  const mean = (key: keyof Bursts): number =>
-    total((part) => part.samples * part.bursts[key]) / samples;
-  const ofMisses = misses > 0 ? total((part) => part.misses * part.bursts.ofMisses) / misses : 1;
-  return {
-    ...parts[0]!,
-    requests: total((part) => part.requests),
-    samples,
-    misses,
-    undecided: total((part) => part.undecided),
-    bursts: { ofMisses, ofTail: mean('ofTail'), reach: mean('reach'), unseen: mean('unseen') },
-  };
+  return parts.reduce((a, b) =>
+    b.samples > 0 ? { ...a, ...addCounts(a, b), undecided: a.undecided + b.undecided } : a,
+  );
 }
 
 export function proves(weight: Weight, allowed: number, risk: number): boolean {
@@ -156,17 +144,16 @@ export function verdictOf(
   rules: Rules,
   carried: Trials[][] = [],
 ): ObjectiveResult['verdict'] {
-  const { objective, met, allowed, requests } = trials;
+  const { objective, met, allowed } = trials;
   if (met === null) return 'inconclusive';
+  // A scout may be a handful of requests, whose observed value alone would mislead the search.
+  const isObserved = !hasConfidence(objective) && purpose !== 'scout';
   if (!met) {
-    const isObserved = !hasConfidence(objective) && purpose !== 'scout';
     const needsNoProof = isObserved || rules.spec?.mode === 'mlperf';
     const isClear = needsNoProof || disproves(trials, failingRiskOf(rules, purpose));
     return isClear ? 'fail' : 'inconclusive';
   }
-  if (!hasConfidence(objective)) {
-    return purpose !== 'scout' || requests >= MIN_SCOUT_REQUESTS ? 'pass' : 'inconclusive';
-  }
+  if (isObserved) return 'pass';
   const weights = [trials, ...carried.map((set) => poolTrials([trials, ...set]))].map(weightOf);
   const risk = riskOf(rules, purpose);
   return weights.some((weight) => proves(weight, allowed, risk)) ? 'pass' : 'inconclusive';

@@ -1,0 +1,134 @@
+// The endpoints that the sweep is measured on. Answers have few tokens, which keeps a sweep cheap
+// to simulate; the time of each token is set to give the answer its length.
+import { createModel, type Model, type Profile, resolveProfile } from '@plimsoll/simulator';
+import type { SeededSpec } from '@plimsoll/spec';
+import { virtualSpec } from './virtual-run.js';
+
+/** Shares of sweeps, and ratios to the true capacity. Every case may overstate in 5% at most. */
+export interface Targets {
+  provenIn?: number;
+  medianProven?: number;
+  estimateError?: number;
+}
+
+export interface Case {
+  name: string;
+  server: Partial<Profile>;
+  workload: object;
+  slo: string[];
+  sweep: { over: 'rate' | 'concurrency'; budget: string };
+  targets: Targets;
+}
+
+const OVER_RATE = { over: 'rate', budget: '30m' } as const;
+const TARGETS = { provenIn: 0.95, medianProven: 0.85, estimateError: 0.05 };
+const ROOMY = { kv_tokens: 100_000_000, max_model_len: 1_000_000, jitter: 0.05 };
+const SHORT_ANSWERS = { min: 8, max: 24 };
+
+const SLOW = {
+  server: { max_sequences: 96, step_ms: 700, sequence_ms: 2.4, max_batch_tokens: 8192 },
+  workload: { prompt_tokens: { mean: 1000, stddev: 200 }, output_tokens: { min: 22, max: 54 } },
+  slo: ['ttft p99 <= 5s', 'tpot p99 <= 1200ms'],
+};
+
+export const CASES: Case[] = [
+  {
+    name: 'few-slots',
+    server: { max_sequences: 4, step_ms: 20, prefill_token_ms: 0.03 },
+    workload: { prompt_tokens: 200, output_tokens: SHORT_ANSWERS },
+    slo: ['ttft p99 <= 500ms'],
+    sweep: OVER_RATE,
+    targets: TARGETS,
+  },
+  {
+    name: 'many-slots',
+    server: { max_sequences: 200, step_ms: 260, prefill_token_ms: 0.01, max_batch_tokens: 8192 },
+    workload: { prompt_tokens: 200, output_tokens: SHORT_ANSWERS },
+    slo: ['ttft p99 <= 1s'],
+    sweep: OVER_RATE,
+    targets: TARGETS,
+  },
+  {
+    name: 'heavy-prompts',
+    server: { max_sequences: 8, step_ms: 20, prefill_token_ms: 0.012, max_batch_tokens: 2048 },
+    workload: {
+      prompt_tokens: { mean: 1000, stddev: 1500, distribution: 'lognormal' },
+      output_tokens: SHORT_ANSWERS,
+    },
+    slo: ['ttft p99 <= 600ms'],
+    sweep: OVER_RATE,
+    targets: TARGETS,
+  },
+  {
+    name: 'rare-giants',
+    server: { step_ms: 25, prefill_token_ms: 0.04, max_batch_tokens: 2048 },
+    workload: {
+      prompt_tokens: { mean: 1000, stddev: 1500, distribution: 'lognormal' },
+      output_tokens: SHORT_ANSWERS,
+    },
+    slo: ['ttft p99 <= 1s'],
+    sweep: OVER_RATE,
+    // Its budget holds only a dozen bursts. It is here to show that the sweep then claims less.
+    targets: {},
+  },
+  {
+    name: 'ttft-bound',
+    server: { step_ms: 15, prefill_token_ms: 0.025, max_batch_tokens: 1024 },
+    workload: { prompt_tokens: { mean: 2000, stddev: 400 }, output_tokens: SHORT_ANSWERS },
+    slo: ['ttft p99 <= 450ms', 'tpot p99 <= 60ms'],
+    sweep: OVER_RATE,
+    targets: TARGETS,
+  },
+  {
+    name: 'tpot-bound',
+    server: { max_sequences: 256, step_ms: 130, sequence_ms: 3, prefill_token_ms: 0.01 },
+    workload: { prompt_tokens: 100, output_tokens: { min: 12, max: 28 } },
+    slo: ['ttft p99 <= 2s', 'tpot p99 <= 280ms'],
+    sweep: OVER_RATE,
+    targets: TARGETS,
+  },
+  {
+    name: 'itl-bound',
+    server: { step_ms: 30, prefill_token_ms: 0.03, chunked_prefill: false, max_batch_tokens: 8192 },
+    workload: { prompt_tokens: { mean: 1000, stddev: 300 }, output_tokens: { min: 16, max: 32 } },
+    slo: ['itl p99 <= 130ms'],
+    sweep: OVER_RATE,
+    targets: TARGETS,
+  },
+  {
+    name: 'closed-loop',
+    server: { step_ms: 80, sequence_ms: 1.5, prefill_token_ms: 0.02, max_batch_tokens: 4096 },
+    workload: { prompt_tokens: { mean: 500, stddev: 150 }, output_tokens: SHORT_ANSWERS },
+    slo: ['ttft p99 <= 1s', 'tpot p99 <= 190ms'],
+    sweep: { over: 'concurrency', budget: '30m' },
+    targets: TARGETS,
+  },
+  {
+    name: 'fast',
+    server: { max_sequences: 48, step_ms: 18, sequence_ms: 0.05, prefill_token_ms: 0.005 },
+    workload: { prompt_tokens: 100, output_tokens: SHORT_ANSWERS },
+    slo: ['ttft p99 <= 200ms'],
+    sweep: { over: 'rate', budget: '4m' },
+    targets: { medianProven: 0.8 },
+  },
+  {
+    name: 'slow-rate',
+    ...SLOW,
+    sweep: { over: 'rate', budget: '60m' },
+    targets: { estimateError: 0.1 },
+  },
+  {
+    name: 'slow-concurrency',
+    ...SLOW,
+    sweep: { over: 'concurrency', budget: '60m' },
+    targets: { provenIn: 0.95 },
+  },
+];
+
+export function setUp(each: Case, seed: number): { server: Model; spec: SeededSpec } {
+  const { workload, slo, sweep } = each;
+  return {
+    server: createModel(resolveProfile('default', { ...ROOMY, ...each.server }), seed),
+    spec: virtualSpec({ workload, slo, sweep }, seed),
+  };
+}

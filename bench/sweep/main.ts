@@ -1,0 +1,109 @@
+// npm run bench:sweep [-- --sweeps N --case NAME --threads N --tuning | --truth]
+import { once } from 'node:events';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { availableParallelism } from 'node:os';
+import { parseArgs } from 'node:util';
+import { isMainThread, parentPort, Worker, workerData } from 'node:worker_threads';
+import { formatDuration, InputError, suggest } from '@plimsoll/spec';
+import { type Case, CASES } from './cases.js';
+import { FIRST_EVALUATION_SEED, missesOf, runTrial, summarize, type Trial } from './trial.js';
+import { findTruth, type Truth } from './truth.js';
+
+const TRUTH_FILE = 'bench/sweep/truth.json';
+const HEADINGS = [
+  'Case',
+  'True capacity',
+  'Answer',
+  'Overstated',
+  'Proven in',
+  'Median proven',
+  'Estimate error',
+  'Median time',
+  'Bisection overstated',
+  'Bisection median',
+  'Targets',
+];
+
+interface Job {
+  each: Case;
+  seeds: number[];
+}
+
+function caseNamed(name: string): Case {
+  const found = CASES.find((each) => each.name === name);
+  if (found) return found;
+  const names = CASES.map((each) => each.name);
+  throw new InputError(`There is no case named ${name}. ${suggest(name, names)}`);
+}
+
+async function runOnThreads({ each, seeds }: Job, threads: number): Promise<Trial[]> {
+  const parts = Array.from({ length: threads }, async (_, thread) => {
+    const job = { each, seeds: seeds.filter((_, i) => i % threads === thread) };
+    const worker = new Worker(new URL(import.meta.url), {
+      workerData: job,
+      resourceLimits: { maxYoungGenerationSizeMb: 96 },
+    });
+    const [trials] = (await once(worker, 'message')) as [Trial[]];
+    return trials;
+  });
+  return (await Promise.all(parts)).flat();
+}
+
+function printRow(cells: string[]): void {
+  console.log(`| ${cells.join(' | ')} |`);
+}
+
+function report(each: Case, truth: Truth, trials: Trial[]): void {
+  const summary = summarize(trials, truth.capacity);
+  const misses = missesOf(each, summary);
+  const percent = (ratio: number): string => `${(100 * ratio).toFixed(1)}%`;
+  const { overstated, provenIn, medianProven, estimateError } = summary;
+  printRow([
+    each.name,
+    `${truth.capacity}${each.sweep.over === 'rate' ? '/s' : ' users'}`,
+    `${truth.answer_s.toPrecision(2)} s`,
+    ...[overstated, provenIn, medianProven, estimateError].map(percent),
+    formatDuration(summary.medianUs),
+    ...[summary.bisectionOverstated, summary.bisectionMedian].map(percent),
+    misses.length > 0 ? `missed: ${misses.join(', ')}` : 'met',
+  ]);
+  if (misses.length > 0) process.exitCode = 1;
+}
+
+async function main(): Promise<void> {
+  const { values } = parseArgs({
+    options: {
+      sweeps: { type: 'string', default: '200' },
+      case: { type: 'string', multiple: true },
+      threads: { type: 'string', default: String(availableParallelism()) },
+      tuning: { type: 'boolean' },
+      truth: { type: 'boolean' },
+    },
+  });
+  const cases = values.case?.map(caseNamed) ?? CASES;
+  const truths = JSON.parse(readFileSync(TRUTH_FILE, 'utf8')) as Record<string, Truth>;
+  if (values.truth) {
+    for (const each of cases) {
+      console.log(each.name, (truths[each.name] = findTruth(each)));
+      writeFileSync(TRUTH_FILE, `${JSON.stringify(truths, null, 2)}\n`);
+    }
+    return;
+  }
+
+  const firstSeed = values.tuning ? 0 : FIRST_EVALUATION_SEED;
+  const seeds = Array.from({ length: Number(values.sweeps) }, (_, i) => firstSeed + i);
+  console.log(`${seeds.length} simulated sweeps a case, from seed ${firstSeed}\n`);
+  printRow(HEADINGS);
+  printRow(HEADINGS.map(() => '---'));
+  for (const each of cases) {
+    report(each, truths[each.name]!, await runOnThreads({ each, seeds }, Number(values.threads)));
+  }
+}
+
+async function work({ each, seeds }: Job): Promise<void> {
+  const trials = [];
+  for (const seed of seeds) trials.push(await runTrial(each, seed));
+  parentPort!.postMessage(trials);
+}
+
+await (isMainThread ? main() : work(workerData as Job));
