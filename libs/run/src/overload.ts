@@ -9,7 +9,7 @@ const MIN_REQUESTS = 20;
 /** A queue that only just keeps up still wanders, by about the square root of its arrivals. */
 const SWING = 4;
 /** A step is lost once this share of it has failed or waited too long, and far more than allowed. */
-const LOST = { share: 0.25, timesAllowed: 3 };
+const LOST = { share: 0.25, timesAllowed: 3, plainly: 200 };
 
 /** Every request of the first seconds has ended, and none with an answer. */
 export function isDead(pulse: Pulse, sinceUs: number): boolean {
@@ -44,6 +44,7 @@ export function watchOverload(
   const shares = rules.objectives.map(allowedShareOf);
   const lostShare = Math.max(LOST.share, LOST.timesAllowed * Math.max(0, ...shares));
   const ttftLimitUs = tightestTtftLimitUs(rules);
+  let losingSinceUs: number | null = null;
 
   return (pulse) => {
     const { atUs, ended, inFlight, failed, ok, answerUs, firstUs } = pulse.now;
@@ -53,7 +54,12 @@ export function watchOverload(
     const patienceUs = Math.max(PATIENCE.us, PATIENCE.answers * Math.max(expectedUs, streamingUs));
     if (ended === 0 || atUs - pulse.startUs < patienceUs) return false;
     const lost = failed + (isOpenLoop ? pulse.waitingOver(ttftLimitUs) : 0);
-    if (lost >= Math.max(MIN_REQUESTS, lostShare * (ended + inFlight))) return true;
+    const isLosing = lost >= Math.max(MIN_REQUESTS, lostShare * (ended + inFlight));
+    losingSinceUs = isLosing ? (losingSinceUs ?? atUs) : null;
+    // One long prompt or pause can hold up a young step's requests, but that passes.
+    if (losingSinceUs !== null && (atUs - losingSinceUs >= PATIENCE.us || lost >= LOST.plainly)) {
+      return true;
+    }
     return isOpenLoop && isBacklogGrowing(pulse);
   };
 }

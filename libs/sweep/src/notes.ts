@@ -95,7 +95,7 @@ function driftSign({ probes, show }: Facts): string | null {
   const percent = (ratio: number): string => `${Math.round(Math.abs(ratio - 1) * 100)}%`;
   for (const probe of probes) {
     const { level, slowdown, verdict, log } = probe;
-    if (slowdown && !probe.backlogGrew && Math.max(slowdown, 1 / slowdown) > DRIFT) {
+    if (slowdown && paceOf(probe) && Math.max(slowdown, 1 / slowdown) > DRIFT) {
       return `TPOT moved by ${percent(slowdown)} within step ${log.index}`;
     }
     for (const heavier of probes.filter((other) => other.level >= level)) {

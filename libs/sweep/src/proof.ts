@@ -17,12 +17,14 @@ export interface Proof {
   windowUs: number;
 }
 
-/** No rate is tried above this part of the estimate: at the limit itself, a pass would be luck. */
-const MAX_PART_OF_ESTIMATE = 0.96;
+/** No rate is tried that is near the limit or likely past it, where a pass would be luck. */
+const SAFE = { partOfEstimate: 0.96, chanceOfExcess: 0.15 };
 /** A first proof may take this part of the time, which leaves enough for a lower load if it fails. */
 const FIRST_PART = 0.7;
+/** One step's length: the longest of these parts of the time, and of this many step overheads. */
 const PART = { ofLeft: 0.25, ofBudget: 0.1, overheads: 8 };
-const MIN_CHANCE = 0.05;
+/** Long shots are taken only while nothing is proven. */
+const MIN_CHANCE = { first: 0.05, further: 0.2 };
 /** A further proof must be expected to raise the answer by this part. */
 const MIN_GAIN = 0.004;
 /** The higher this is, the more load is given up to be sure of proving something. */
@@ -30,8 +32,10 @@ const CAUTION = 6;
 
 /** From the highest load worth trying downward, in small steps at first. */
 export function candidatesOf(survey: Survey, range: Range): number[] {
-  const part = range.over === 'rate' ? MAX_PART_OF_ESTIMATE : 1;
-  const top = Math.min(range.max, part * capacityAt(survey, 0.5));
+  const estimate = capacityAt(survey, 0.5);
+  const safe = Math.min(SAFE.partOfEstimate * estimate, capacityAt(survey, SAFE.chanceOfExcess));
+  // The next whole concurrency may be the answer itself, and a closed loop hides no rare queue.
+  const top = Math.min(range.max, range.over === 'rate' ? safe : estimate);
   const levels = Array.from({ length: 20 }, (_, i) => top * Math.exp(-0.01 * i - 0.002 * i * i));
   return [...new Set(levels.map((level) => levelIn(range, level)))];
 }
@@ -75,14 +79,14 @@ export function chooseProof(
   if (proven !== null) {
     const gains = options.map(({ level, chanceIn }) => {
       const chance = chanceIn(allUs);
-      return { level, gain: chance < MIN_CHANCE ? 0 : chance * (level / proven - 1) };
+      return { level, gain: chance < MIN_CHANCE.further ? 0 : chance * (level / proven - 1) };
     });
     const { level, gain } = best(gains, (each) => each.gain)!;
     return gain >= MIN_GAIN ? { level, windowUs } : null;
   }
 
   const single = lastTry(options, allUs);
-  if (single.chance < MIN_CHANCE) return null;
+  if (single.chance < MIN_CHANCE.first) return null;
   const firstUs = FIRST_PART * leftUs - overheadUs;
   const second = lastTry(options, allUs - firstUs - overheadUs);
   if (second.chance < 0.8 || windowUs === allUs) return { level: single.level, windowUs };

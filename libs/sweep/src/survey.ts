@@ -29,7 +29,7 @@ export interface Survey {
 /** A limit that nothing may pass is, for a step of usual length, about this share. */
 const MIN_ALLOWED = 1 / 2000;
 /** An overloaded step counts as this many samples, half of them misses, if its own say less. */
-const OVERLOAD_SAMPLES = 6;
+const OVERLOAD_SAMPLES = 4;
 /** The reach under which a tail is far from the limit. */
 const FAR = 0.2;
 const BACKLOG_ALLOWED = 0.1;

@@ -5,7 +5,7 @@ import { sum } from './stats.js';
 export interface Trend {
   /** Requests took longer in each quarter: the endpoint was not keeping up with the arrivals. */
   backlogGrew: boolean;
-  /** The last quarter's mean TPOT over the first's. Null if the step is too short to tell. */
+  /** The second half's mean TPOT over the first's, at least. Null if the step is too short to tell. */
   slowdown: number | null;
 }
 
@@ -22,6 +22,15 @@ function quarterMeans(rows: Float64Array[], total: number, count: number): numbe
   return stretches(column(rows, total), 4).map((value, quarter) => value / counts[quarter]!);
 }
 
+/** Both late quarters must differ from both early ones, which a single bad spell cannot bring about. */
+function shiftOf(quarters: number[]): number {
+  const [early, late] = [quarters.slice(0, 2), quarters.slice(2)];
+  const rise = Math.min(...late) / Math.max(...early);
+  const fall = Math.max(...late) / Math.min(...early);
+  if (rise > 1) return rise;
+  return fall < 1 ? fall : 1;
+}
+
 export function trendOf(rows: Float64Array[], windowUs: number, isOpenLoop: boolean): Trend {
   const answersUs = quarterMeans(rows, ROW.busyUs, ROW.requests);
   if (!answersUs) return { backlogGrew: false, slowdown: null };
@@ -34,6 +43,6 @@ export function trendOf(rows: Float64Array[], windowUs: number, isOpenLoop: bool
   const isLarge = answersUs[3]! > BACKLOG_GROWTH * firstUs && queued > SWING * Math.sqrt(requests);
   return {
     backlogGrew: isOpenLoop && keptRising && isLarge,
-    slowdown: isLong && pacesUs?.[0] ? pacesUs[3]! / pacesUs[0] : null,
+    slowdown: isLong && pacesUs ? shiftOf(pacesUs) : null,
   };
 }
