@@ -4,16 +4,23 @@ import { expect, test } from 'vitest';
 import { startCli } from '../support/cli.js';
 import { measure, sum } from '../support/measure.js';
 
-test('a busy simulator gives over HTTP the latencies that it gives in virtual time', async () => {
-  const simulator = startCli(['simulate', '--port', '0', '--profile', 'demo']);
+// Both rates fill 86% of the model. The slower asks far less of the machine.
+test.each([40, 160])('at %i requests/s, HTTP gives the latencies of virtual time', async (rate) => {
+  const demo = resolveProfile('demo');
+  const costs = ['step_ms', 'sequence_ms', 'prefill_token_ms'].map((key) => [
+    key,
+    (demo[key] * 160) / rate,
+  ]);
+  const changes = costs.flatMap((pair) => ['--set', pair.join('=')]);
+  const simulator = startCli(['simulate', '--port', '0', '--profile', 'demo', ...changes]);
   const [url] = await simulator.waitFor(/http:\S+/);
   const ask = PROFILES.demo.workload;
   const lengths = { 'prompt-tokens': ask.promptTokens, 'output-tokens': ask.outputTokens };
-  const flags = { rate: 160, requests: 3000, seed: 1, ...lengths, 'no-preflight': undefined };
+  const flags = { rate, requests: 20 * rate, seed: 1, ...lengths, 'no-preflight': undefined };
   const { report, step, records } = await measure({ url }, flags);
-  expect([report.simulated, step.requests.ok]).toEqual([true, 3000]);
+  expect([report.simulated, step.requests.ok]).toEqual([true, 20 * rate]);
 
-  const model = createModel(resolveProfile('demo'), 1);
+  const model = createModel(resolveProfile('demo', Object.fromEntries(costs)), 1);
   const arrivalsUs = (await records()).map(({ due_ms }) => Math.round(due_ms * 1000));
   const twins = arrivalsUs.sort((a, b) => a - b).map((us) => model.submit(ask, us, () => {}));
   model.advanceTo(Infinity);
