@@ -8,51 +8,74 @@ import { makeRecord, OUTCOMES, PHASES, type RequestRecord, TOKEN_SOURCES } from 
 
 export const BATCH_FORMAT = 1;
 
-const count = z.number().min(0);
-const maybeCount = count.nullable();
-const maybeText = z.string().nullable();
+type Check<T> = (value: unknown) => value is T;
+
+// Rows are checked by hand: a schema took longer over a row than scoring takes over its events.
+const isNumber = (value: unknown): value is number => Number.isFinite(value);
+const isCount = (value: unknown): value is number => isNumber(value) && value >= 0;
+const isMaybeCount = (value: unknown): value is number | null => value === null || isCount(value);
+const isMaybeText = (value: unknown): value is string | null =>
+  value === null || typeof value === 'string';
+const isBoolean = (value: unknown): value is boolean => typeof value === 'boolean';
+const isBytes = (value: unknown): value is Uint8Array => value instanceof Uint8Array;
+
+function isOneOf<T>(choices: readonly T[]): Check<T> {
+  return (value): value is T => choices.includes(value as T);
+}
 
 /** A row holds these fields in this order, so new ones go at the end. */
 const FIELDS = {
-  id: maybeText,
-  dueUs: z.number(),
-  sentUs: maybeCount,
-  endUs: count,
-  lagUs: count,
-  queuedUs: count,
-  connectUs: maybeCount,
-  resends: count,
-  outcome: z.enum(OUTCOMES),
-  httpStatus: maybeCount,
-  error: maybeText,
-  errorCode: maybeText,
-  retryAfterUs: maybeCount,
-  finishReason: maybeText,
-  streamed: z.boolean(),
-  askedInputTokens: maybeCount,
-  askedOutputTokens: maybeCount,
-  inputTokens: maybeCount,
-  outputTokens: count,
-  reasoningTokens: maybeCount,
-  cachedTokens: maybeCount,
-  tokenSource: z.enum(TOKEN_SOURCES),
-  eventTokensInferred: z.boolean(),
-  events: z.instanceof(Uint8Array).transform(unpackEvents),
-  phase: z.enum(PHASES).nullable(),
-} satisfies { [K in keyof RequestRecord]: z.ZodType<RequestRecord[K]> };
+  id: isMaybeText,
+  dueUs: isNumber,
+  sentUs: isMaybeCount,
+  endUs: isCount,
+  lagUs: isCount,
+  queuedUs: isCount,
+  connectUs: isMaybeCount,
+  resends: isCount,
+  outcome: isOneOf(OUTCOMES),
+  httpStatus: isMaybeCount,
+  error: isMaybeText,
+  errorCode: isMaybeText,
+  retryAfterUs: isMaybeCount,
+  finishReason: isMaybeText,
+  streamed: isBoolean,
+  askedInputTokens: isMaybeCount,
+  askedOutputTokens: isMaybeCount,
+  inputTokens: isMaybeCount,
+  outputTokens: isCount,
+  reasoningTokens: isMaybeCount,
+  cachedTokens: isMaybeCount,
+  tokenSource: isOneOf(TOKEN_SOURCES),
+  eventTokensInferred: isBoolean,
+  events: isBytes,
+  phase: isOneOf([...PHASES, null]),
+} satisfies {
+  [K in keyof RequestRecord]: Check<K extends 'events' ? Uint8Array : RequestRecord[K]>;
+};
 
 const FIELD_NAMES = Object.keys(FIELDS) as (keyof RequestRecord)[];
+const CHECKS = Object.values<Check<unknown>>(FIELDS);
 
 function toRow(record: RequestRecord): unknown[] {
   return FIELD_NAMES.map((name) => (name === 'events' ? packEvents(record.events) : record[name]));
 }
 
-function fromRow(row: unknown[]): RequestRecord {
+function fromRow(row: unknown): RequestRecord {
+  if (!Array.isArray(row) || row.length !== CHECKS.length) {
+    throw new Error(`a record is not a row of ${CHECKS.length} fields`);
+  }
   const record: Record<keyof RequestRecord, unknown> = makeRecord({});
-  FIELD_NAMES.forEach((name, column) => (record[name] = row[column]));
+  for (let column = 0; column < CHECKS.length; column++) {
+    const name = FIELD_NAMES[column]!;
+    const value: unknown = row[column];
+    if (!CHECKS[column]!(value)) throw new Error(`a record's ${name} is not valid`);
+    record[name] = name === 'events' ? unpackEvents(value as Uint8Array) : value;
+  }
   return record as RequestRecord;
 }
 
+const count = z.number().min(0);
 const index = z.int().min(0);
 const batchSchema = z.object({
   step: index,
@@ -63,15 +86,22 @@ const batchSchema = z.object({
   atUs: z.number(),
   settledUs: z.number(),
   last: z.boolean(),
-  records: z.array(z.tuple(Object.values<z.ZodType>(FIELDS) as [z.ZodType]).transform(fromRow)),
+  records: z.array(z.unknown()).transform((rows) => rows.map(fromRow)),
   inFlight: index,
   waitingSinceUs: z.array(z.number()),
   threads: index,
   stalls: z.array(z.object({ atUs: z.number(), lengthUs: count })),
   serverSamples: z.array(
-    z.object({ atUs: z.number(), source: index, queueDepth: maybeCount, error: maybeText }),
+    z.object({
+      atUs: z.number(),
+      source: index,
+      queueDepth: count.nullable(),
+      error: z.string().nullable(),
+    }),
   ),
 }) satisfies z.ZodType<Batch>;
+
+const envelopeSchema = z.tuple([z.int(), z.unknown()]);
 
 const encoder = new Encoder();
 const decoder = new Decoder();
@@ -82,7 +112,7 @@ export function encodeBatch(batch: Batch): Uint8Array {
 
 /** Throws if the bytes are not a whole batch of a known format. */
 export function decodeBatch(bytes: Uint8Array): Batch {
-  const [format, body] = z.tuple([z.int(), z.unknown()]).parse(decoder.decode(bytes));
+  const [format, body] = envelopeSchema.parse(decoder.decode(bytes));
   if (format !== BATCH_FORMAT) {
     throw new Error(`the batch has format ${format}, and this release reads ${BATCH_FORMAT}`);
   }

@@ -81,10 +81,12 @@ export function isFailed(outcome: Outcome): boolean {
 }
 
 export function emptyEvents(count: number): Events {
+  // One allocation, which costs more than filling it.
+  const buffer = new ArrayBuffer(count * (8 + 4 + 1));
   return {
-    atUs: new Float64Array(count),
-    tokens: new Uint32Array(count),
-    kinds: new Uint8Array(count),
+    atUs: new Float64Array(buffer, 0, count),
+    tokens: new Uint32Array(buffer, count * 8, count),
+    kinds: new Uint8Array(buffer, count * (8 + 4), count),
   };
 }
 
