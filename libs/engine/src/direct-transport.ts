@@ -6,6 +6,7 @@ import { US_PER_MS } from '@plimsoll/spec';
 import { createDial, type Dial } from './dial.js';
 import { FramingError, HttpParser, mayEndChunks } from './http-parser.js';
 import { type Addressee, createInbox, type Inbox, NONE } from './inbox.js';
+import { LARGE_BODY_BYTES } from './release.js';
 import {
   closedEarly,
   type Connection,
@@ -61,6 +62,10 @@ class DirectConnection implements Connection, Addressee {
       .on('error', (error) => this.onError(error, nowUs()));
   }
 
+  get isDrained(): boolean {
+    return this.socket.writableLength === 0;
+  }
+
   send(request: HttpRequest, listener: Listener): void {
     this.listener = listener;
     this.parser = new HttpParser(listener);
@@ -96,7 +101,7 @@ class DirectConnection implements Connection, Addressee {
       parser.state !== 'done' && (this.canWait || (parser.hasPlainEnd && listener.canWait));
     if (parser.state !== 'done') return;
     // A server may refuse a request before it has read it all, and the rest would spoil the next.
-    this.end(atUs, parser.keepsAlive && readTo === end && this.socket.writableLength === 0);
+    this.end(atUs, parser.keepsAlive && readTo === end && this.isDrained);
   }
 
   private onOpen(dialedUs: number): void {
@@ -109,12 +114,17 @@ class DirectConnection implements Connection, Addressee {
 
   private write({ id, body }: HttpRequest): void {
     const head = `${this.shared.head}${REQUEST_ID_HEADER}: ${id}\r\ncontent-length: ${body.length}\r\n\r\n`;
-    const bytes = Buffer.allocUnsafe(head.length + body.length);
-    bytes.write(head, 'latin1');
-    bytes.set(body, head.length);
+    const isLarge = body.length >= LARGE_BODY_BYTES;
+    const opening = Buffer.allocUnsafe(head.length + (isLarge ? 0 : body.length));
+    opening.write(head, 'latin1');
+    if (!isLarge) opening.set(body, head.length);
     this.requestsWritten++;
     this.listener!.onWrite(this.shared.nowUs());
-    this.socket.write(bytes);
+    if (!isLarge) return void this.socket.write(opening);
+    this.socket.cork();
+    this.socket.write(opening);
+    this.socket.write(body);
+    this.socket.uncork();
   }
 
   private onFin(atUs: number): void {

@@ -3,6 +3,7 @@ import { makeRecord, type RequestRecord } from '@plimsoll/metrics';
 import { type Ending, keptText, type ResponseReader } from '@plimsoll/protocols';
 import { formatDuration, US_PER_MS, US_PER_S } from '@plimsoll/spec';
 import type { Lease, Pool } from './pool.js';
+import { release } from './release.js';
 import type { Failure, HttpHeaders, HttpRequest, Listener } from './transport.js';
 
 /** A socket that was closed already says so within a round trip. Later, the request had its chance. */
@@ -125,6 +126,7 @@ export class Exchange implements Listener {
     this.reader = this.rules.createReader(status, headers);
     this.keepAlive = headers['keep-alive'];
     // No resend is possible now, and a long prompt need not be held for the whole answer.
+    if (this.lease.connection.isDrained) release(this.request.body);
     this.request = { ...this.request, body: NO_BODY };
   }
 

@@ -33,6 +33,7 @@ export function refusedConnection(watcher: Watcher, nowUs: () => number): Connec
   const timer = setImmediate(() => onRefused());
   return {
     isOpen: false,
+    isDrained: false,
     send(_, listener) {
       onRefused = () => listener.onFailure(OUT_OF_SOCKETS, nowUs());
     },

@@ -1,5 +1,6 @@
-import { createServer } from 'node:http';
+import { createServer, type RequestListener } from 'node:http';
 import { createServer as createTcpServer, type Socket } from 'node:net';
+import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
@@ -157,6 +158,23 @@ describe.each(['direct', 'undici'] as const)('%s transport', (transport) => {
         'x-request-id': record.id,
       })),
     );
+  });
+
+  test('sends long prompts whole, also to a server that answers before it has read them', async () => {
+    const lengths: number[] = [];
+    const handler: RequestListener = async (request, response) => {
+      response.write(TOKEN);
+      lengths.push(JSON.parse(await text(request)).messages[0].content.split(' ').length);
+      response.end(FINISH);
+    };
+    for (const words of [1000, 2_000_000]) {
+      const setup = setupFor(await urlOf(createServer(handler)), {
+        workload: { prompt_tokens: words },
+      });
+      const records = await send(transport, setup, inTurn(2));
+      expect(records).toMatchObject([{ outcome: 'ok' }, { outcome: 'ok' }]);
+      expect(lengths.splice(0)).toEqual([words, words]);
+    }
   });
 
   test('keeps no secret that the server echoes', async () => {

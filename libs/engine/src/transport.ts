@@ -48,6 +48,8 @@ export interface Listener {
 /** One socket, which carries one request at a time. */
 export interface Connection {
   readonly isOpen: boolean;
+  /** It is known to have no more use for the last request's bytes. */
+  readonly isDrained: boolean;
   /** Writes the request as soon as the socket is open. */
   send(request: HttpRequest, listener: Listener): void;
   /** Hands the listener whatever has been stamped and held back. */

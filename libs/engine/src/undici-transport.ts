@@ -101,6 +101,7 @@ function connect(options: TransportOptions, watcher: Watcher): Connection {
     get isOpen() {
       return isOpen;
     },
+    isDrained: false,
     send,
     catchUp() {},
     close,

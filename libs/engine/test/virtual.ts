@@ -74,6 +74,7 @@ function runPart(scene: Scene, part: Part, setup: ReturnType<typeof setupFor>) {
             });
           });
         },
+        isDrained: true,
         catchUp() {},
         close: () => void (isClosed = true),
       };
