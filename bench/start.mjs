@@ -4,6 +4,7 @@ import { build } from 'rolldown';
 await build({
   input: ['bench/main.ts', 'bench/fetch-client.ts'],
   platform: 'node',
+  external: (id) => /^(?!@plimsoll\/|bench\/)[\w@]/.test(id),
   transform: { target: 'node20' },
   output: { dir: 'bench/build', format: 'esm' },
 });

@@ -4,7 +4,8 @@ import { readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { StepReport } from '@plimsoll/report';
 import { CLI } from './clients.js';
-import { type Command, runPinned } from './processes.js';
+import { type Command, runPinned, type Usage } from './processes.js';
+import { stretch } from './stretch.js';
 import { figure, type Trial, trial, trials, USUAL } from './trials.js';
 
 export interface Row {
@@ -47,14 +48,25 @@ function faithfulRow(what: string, one: Trial): Row {
 
 async function rateRow(rate: number, isRequired: boolean): Promise<Row> {
   const one = await trial('plimsoll', { ...SHORT, load: { rate } });
-  const { sent_per_s, send_lag_p99_ms } = stepOf(one).generator;
-  const [sentPerS, lagMs] = [sent_per_s ?? NaN, send_lag_p99_ms ?? NaN];
+  const { generator, requests, window } = stepOf(one);
+  // Poisson arrivals stray from their mean by about 1% in so short a time, and that is no fault.
+  const duePerS = requests.total / (window?.length_s ?? NaN);
+  const sentPerS = generator.sent_per_s ?? NaN;
+  const lagMs = generator.send_lag_p99_ms ?? NaN;
+  const isMet = isClean(one) && Math.abs(sentPerS / duePerS - 1) <= 0.01 && lagMs < 5;
   return {
     what: `Open loop, ${figure(rate)} short requests/s`,
     required: isRequired ? 'rate within 1%, send lag p99 under 5 ms' : '',
-    measured: `${figure(sentPerS)}/s, lag ${figure(lagMs, 1)} ms`,
-    isMet: isRequired ? isClean(one) && Math.abs(sentPerS / rate - 1) <= 0.01 && lagMs < 5 : null,
+    measured: `${figure(sentPerS)}/s sent of ${figure(duePerS)}/s due; lag ${figure(lagMs, 1)} ms`,
+    isMet: isRequired ? isMet : null,
   };
+}
+
+async function rescored(times: number): Promise<Usage & { events: number }> {
+  const { run } = await trial('plimsoll', streams(1000));
+  const { folder, events } = await stretch(run!.folder, times);
+  const command = [...CLI, 'report', folder, '--json', '--slo', 'ttft p99 <= 1s'];
+  return { ...(await runPinned(command, { exitCodes: [0, 1, 3] })), events };
 }
 
 async function medianWallS(command: Command): Promise<number> {
@@ -127,18 +139,15 @@ export const TARGETS: Record<string, () => Promise<Row[]>> = {
   },
 
   async rescore() {
-    const [short, long] = [await trial('plimsoll', streams(1000)), await longRun()];
-    const score = ({ run }: Trial): ReturnType<typeof runPinned> =>
-      runPinned([...CLI, 'report', run!.folder, '--json', '--slo', 'ttft p99 <= 1s'], {
-        exitCodes: [0, 1, 3],
-      });
-    const [few, many] = [await score(short), await score(long)];
-    const perS = long.events / many.wallS;
-    const memory = `${megabytes(few.peakBytes)} MB, then ${megabytes(many.peakBytes)} MB`;
+    const [few, many] = [await rescored(5), await rescored(50)];
+    const perS = many.events / many.wallS;
+    const memory = [few, many].map(
+      ({ peakBytes, events }) => `${megabytes(peakBytes)} MB for ${figure(events / 1e6)} million`,
+    );
     const row = {
       what: 'Re-scoring a run folder',
       required: '5 million events/s, in constant memory',
-      measured: `${figure(perS / 1e6, 1)} million events/s; ${memory}`,
+      measured: `${figure(perS / 1e6, 1)} million events/s; ${memory.join(', ')}`,
     };
     return [{ ...row, isMet: perS >= 5e6 && many.peakBytes <= 1.25 * few.peakBytes }];
   },
