@@ -1,8 +1,5 @@
 // The whole product in one process: a control plane, two regions' workers and a simulated endpoint.
 import { once } from 'node:events';
-import { mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import { Worker } from 'node:worker_threads';
 import type { Connection } from '@plimsoll/api';
 import { readSettings } from '@plimsoll/control-plane';
@@ -62,11 +59,9 @@ Ctrl-C stops it and discards its runs.`);
 
 export async function runDemo(flags: DemoFlags): Promise<number> {
   const port = checkFlag('--port', portNumber, flags.port);
-  const log = createLog('error');
+  const log = createLog('warn');
   const signal = interruptSignal();
   console.error('Starting a control plane, two workers and a simulated endpoint...');
-  const data = mkdtempSync(join(tmpdir(), 'plimsoll-demo-'));
-  process.once('exit', () => rmSync(data, { recursive: true, force: true }));
   const simulator = new Worker(new URL('./demo-endpoint.js', import.meta.url));
 
   // Nothing else of the environment: a demo must not touch a real database or proxy.
@@ -74,7 +69,7 @@ export async function runDemo(flags: DemoFlags): Promise<number> {
   try {
     const [endpoint] = (await once(simulator, 'message')) as [string];
     const spec = demoSpec(endpoint, flags);
-    const settings = readSettings({ host: '127.0.0.1', port, data }, env);
+    const settings = readSettings({ host: '127.0.0.1', port, data: null }, env);
     return await withLocalFleet(
       { settings, regions: REGIONS, env, log },
       async ({ url, newTokens }) => {

@@ -1,7 +1,7 @@
 import { makeBatch, makeRecord } from '@plimsoll/metrics';
 import { afterAll, expect, test } from 'vitest';
 import { openMemoryDatabase } from '../test/memory-database.js';
-import { followOrder, insertBatch, readBatches } from './batches.js';
+import { followOrder, insertBatches, readBatches } from './batches.js';
 
 const { prisma, close } = await openMemoryDatabase();
 afterAll(close);
@@ -9,7 +9,8 @@ await prisma.project.create({ data: { id: 'p' } });
 
 async function newRun() {
   const { id } = await prisma.run.create({ data: { projectId: 'p', spec: '{}' } });
-  const insert = (batch) => prisma.$transaction((client) => insertBatch(client, id, batch));
+  const insert = (...batches) =>
+    prisma.$transaction((client) => insertBatches(client, id, batches));
   async function readAll() {
     const batches = [];
     for await (const batch of readBatches(prisma, id, 0)) batches.push(batch);
@@ -37,7 +38,7 @@ test('a batch comes back as it went in, and is stored once', async () => {
     makeRecord({ outcome: 'http_error', error: "it's \u{1F6A2}", retryAfterUs: 1e6 }),
   ];
   const batch = makeBatch({ records, stalls: [{ atUs: 1, lengthUs: 2 }], waitingSinceUs: [9] });
-  expect(await Promise.all([insert(batch), insert(batch)])).toEqual([true, false]);
+  expect(await Promise.all([insert(batch, { ...batch }), insert(batch)])).toEqual([[batch], []]);
   expect(await readAll()).toEqual([batch]);
 });
 
@@ -52,7 +53,7 @@ test('a long step is read in the order that it was cut, however it arrived', asy
   const batches = Array.from({ length: 130 }, (_, i) =>
     makeBatch({ share: i % 3, sequence: Math.floor(i / 3), atUs: Math.floor(i / 3) * 200_000 }),
   );
-  for (const batch of batches.toReversed()) await insert(batch);
+  await insert(...batches.toReversed());
   expect(await readAll()).toEqual(batches);
 });
 

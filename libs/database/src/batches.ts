@@ -40,23 +40,29 @@ function recordOf(row: Request): RequestRecord {
   return makeRecord({ ...row, events: unpackEvents(row.events) } as RequestRecord);
 }
 
-/** Call it inside a transaction. False if the batch was there already, and nothing was written. */
-export async function insertBatch(client: Client, runId: string, batch: Batch): Promise<boolean> {
-  const { order, share, sequence, step, region, atUs } = batch;
-  const envelope = encodeBatch({ ...batch, records: [] }) as Bytes;
-  const { count } = await client.batch.createMany({
-    data: { runId, order, share, sequence, step, region, atUs, envelope },
-    skipDuplicates: true,
-  });
-  if (count === 0) return false;
-  if (batch.records.length > 0)
-    await client.request.createMany({ data: requestRows(runId, batch) });
-  return true;
-}
-
 type BatchKey = Pick<Batch, 'order' | 'share' | 'sequence'>;
 
 const nameOf = ({ order, share, sequence }: BatchKey): string => `${order}/${share}/${sequence}`;
+
+/** Call it inside a transaction. Gives the batches that were new; the rest change nothing. */
+export async function insertBatches(
+  client: Client,
+  runId: string,
+  batches: Batch[],
+): Promise<Batch[]> {
+  const byName = new Map(batches.map((batch) => [nameOf(batch), batch]));
+  const data = [...byName.values()].map((batch) => {
+    const { order, share, sequence, step, region, atUs } = batch;
+    const envelope = encodeBatch({ ...batch, records: [] }) as Bytes;
+    return { runId, order, share, sequence, step, region, atUs, envelope };
+  });
+  const select = { order: true, share: true, sequence: true };
+  const keys = await client.batch.createManyAndReturn({ data, select, skipDuplicates: true });
+  const fresh = keys.map((key) => byName.get(nameOf(key))!);
+  const requests = fresh.flatMap((batch) => requestRows(runId, batch));
+  if (requests.length > 0) await client.request.createMany({ data: requests });
+  return fresh;
+}
 
 async function withRecords(client: Client, runId: string, batches: Batch[]): Promise<Batch[]> {
   if (batches.length === 0) return [];

@@ -3,10 +3,10 @@ import { existsSync, renameSync, rmSync } from 'node:fs';
 import { parentPort, workerData } from 'node:worker_threads';
 import { openPglite } from './pglite.js';
 
-const folder = workerData as string;
+const folder = workerData as string | undefined;
 const port = parentPort!;
 
-if (!existsSync(folder)) {
+if (folder && !existsSync(folder)) {
   // Made aside, so that a kill during the first start leaves no half of a database.
   const draft = `${folder}.new`;
   rmSync(draft, { recursive: true, force: true });

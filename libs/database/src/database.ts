@@ -4,7 +4,8 @@ import pg from 'pg';
 import { PrismaClient } from './generated/client.js';
 import { migrate } from './migrate.js';
 
-export type DatabaseLocation = { url: string } | { folder: string };
+/** A server, or the embedded database: in a folder or, with null, in memory. */
+export type DatabaseLocation = { url: string } | { folder: string | null };
 
 export interface Database {
   prisma: PrismaClient;
@@ -59,7 +60,7 @@ export async function connectDatabase(
   return { prisma, connection, close: () => prisma.$disconnect().then(() => pool.end()) };
 }
 
-async function openEmbedded(folder: string, onError: OnError): Promise<Database> {
+async function openEmbedded(folder: string | null, onError: OnError): Promise<Database> {
   const { startEmbedded } = await import('./embedded.js');
   const embedded = await startEmbedded(folder);
   const database = await connectDatabase(embedded.connection, onError).catch(async (error) => {

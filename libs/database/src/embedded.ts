@@ -36,11 +36,10 @@ async function lockFolder(folder: string): Promise<() => Promise<void>> {
   }
 }
 
-export async function startEmbedded(dataFolder: string): Promise<Embedded> {
-  const folder = resolve(dataFolder);
-  const unlock = await lockFolder(folder);
+export async function startEmbedded(folder: string | null): Promise<Embedded> {
+  const unlock = folder === null ? null : await lockFolder(resolve(folder));
   const thread = new Worker(new URL('./database-thread.js', import.meta.url), {
-    workerData: join(folder, 'postgres'),
+    workerData: folder === null ? undefined : resolve(folder, 'postgres'),
   });
   // After this, the thread's errors have no listener and end the process: nothing works without it.
   await once(thread, 'message');
@@ -57,7 +56,7 @@ export async function startEmbedded(dataFolder: string): Promise<Embedded> {
     async close() {
       thread.postMessage(null);
       await once(thread, 'exit');
-      await unlock();
+      await unlock?.();
     },
   };
 }

@@ -16,6 +16,7 @@ async function serve({ port, host, data, localWorker }: Flags): Promise<void> {
 
   // To Node an empty host means every address.
   if (!host) throw new InputError('--host: this is empty. Give an address, or leave it out.');
+  if (!data) throw new InputError('--data: this is empty. Give a folder, or leave it out.');
   const flags = { host, data, port: checkFlag('--port', portNumber, port) };
   const { readSettings } = await import('@plimsoll/control-plane');
   const { interrupted, withLocalFleet } = await import('../servers.js');

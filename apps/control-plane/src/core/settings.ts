@@ -16,7 +16,8 @@ export interface Settings {
 export interface Flags {
   host: string;
   port: number;
-  data: string;
+  /** The embedded database's folder. Null keeps it in memory. */
+  data: string | null;
 }
 
 type Environment = Record<string, string | undefined>;

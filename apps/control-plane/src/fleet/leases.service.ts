@@ -11,7 +11,7 @@ import {
   type UploadedBatch,
   type WorkerIdentity,
 } from '@plimsoll/api';
-import { insertBatch, mergeHistogram, type Prisma, PrismaClient } from '@plimsoll/database';
+import { insertBatches, mergeHistograms, type Prisma, PrismaClient } from '@plimsoll/database';
 import type { Batch } from '@plimsoll/metrics';
 import type { Logger } from 'pino';
 import type { LeaseHolder } from '../access/access.service.js';
@@ -115,26 +115,25 @@ export class LeasesService {
 
   /** A batch that is already stored is accepted, and changes nothing. */
   async store({ leaseId, runId }: LeaseHolder, uploads: UploadedBatch[]): Promise<void> {
-    for (const { batch, histograms } of uploads) {
-      await this.prisma.$transaction(async (client) => {
-        const { directive } = await renew(client, leaseId);
-        if (!(await insertBatch(client, runId, batch))) return;
-        if (!wasAskedFor(batch, directive)) {
-          throw new ConflictException(
-            `This lease does not hold share ${batch.share} of order ${batch.order}.`,
-          );
-        }
-        // In one order for everyone, or two workers could each wait for a row that the other holds.
-        for (const { fromUs, tallies } of histograms.toSorted((a, b) => a.fromUs - b.fromUs)) {
-          await mergeHistogram(
-            client,
-            { runId, step: batch.step, region: batch.region, fromUs },
-            tallies,
-          );
-        }
-      });
-      this.wakeups.wake(topics.crew(runId));
-    }
+    // One transaction for all, so that the further uploads fall behind, the cheaper each batch is.
+    await this.prisma.$transaction(async (client) => {
+      const { directive } = await renew(client, leaseId);
+      const histogramsOf = new Map(uploads.map(({ batch, histograms }) => [batch, histograms]));
+      const fresh = await insertBatches(client, runId, [...histogramsOf.keys()]);
+      const stray = fresh.find((batch) => !wasAskedFor(batch, directive));
+      if (stray) {
+        throw new ConflictException(
+          `This lease does not hold share ${stray.share} of order ${stray.order}.`,
+        );
+      }
+      const parts = fresh.flatMap((batch) =>
+        histogramsOf
+          .get(batch)!
+          .map((window) => ({ ...window, step: batch.step, region: batch.region })),
+      );
+      await mergeHistograms(client, runId, parts);
+    });
+    this.wakeups.wake(topics.crew(runId));
   }
 
   async release({ leaseId, runId }: LeaseHolder): Promise<void> {
