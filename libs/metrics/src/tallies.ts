@@ -49,7 +49,7 @@ export function addRecord(
     const value = timing[metric];
     if (value !== null) addValue(tallies.metrics[metric], value);
   }
-  addGaps(tallies.metrics.itl, record.events.atUs);
+  if (record.streamed) addGaps(tallies.metrics.itl, record.events.atUs);
 }
 
 export function mergeTallies(parts: Iterable<Tallies>): Tallies {

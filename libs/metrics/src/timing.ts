@@ -33,11 +33,13 @@ export function timingOf({ events, outputTokens, streamed }: RequestRecord): Tim
   };
 }
 
-export function gapCount({ events }: RequestRecord): number {
-  return Math.max(0, events.atUs.length - 1);
+/** With no stream asked for there are none, even if the server sent one. */
+export function gapCount({ events, streamed }: RequestRecord): number {
+  return streamed ? Math.max(0, events.atUs.length - 1) : 0;
 }
 
-export function gapsOver({ events: { atUs } }: RequestRecord, limitUs: number): number {
+export function gapsOver({ events: { atUs }, streamed }: RequestRecord, limitUs: number): number {
+  if (!streamed) return 0;
   let count = 0;
   for (let i = 1; i < atUs.length; i++) if (atUs[i]! - atUs[i - 1]! > limitUs) count++;
   return count;

@@ -88,6 +88,21 @@ describe('warnings', () => {
   });
 });
 
+describe('requests that asked for no stream', () => {
+  const whole = stepOf(0, () => ({ eventsMs: [100, 200, 300], outputTokens: 20, streamed: false }));
+
+  it('have no gaps, even if the server streamed', async () => {
+    const [step] = (await reportOf([whole])).steps;
+    expect([step.e2e_ms.max, step.itl_ms.count, step.deadline.miss_ratio]).toEqual([300, 0, null]);
+  });
+
+  it('cannot be held to a limit that they have no value for', async () => {
+    const scored = (slo) => reportOf([whole], { query: { slo: [slo] } });
+    await expect(scored('ttft p50 <= 1ms')).rejects.toThrow('needs streamed requests');
+    expect((await scored('e2e p50 <= 1ms')).exit_code).toBe(1);
+  });
+});
+
 describe('the exit code', () => {
   const slow = stepOf(0, () => ({ eventsMs: [900, 910] }));
   const spec = { slo: ['chat'] };

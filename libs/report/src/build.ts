@@ -1,5 +1,11 @@
 import type { RunLog, StoredRun, WorkerLog } from '@plimsoll/metrics';
-import { objectivesOf, ratioOf, type TargetProfile } from '@plimsoll/spec';
+import {
+  InputError,
+  needingStream,
+  objectivesOf,
+  ratioOf,
+  type TargetProfile,
+} from '@plimsoll/spec';
 import { type Capacity, judgeRun, rulesOf, scoreStep } from '@plimsoll/sweep';
 import { answerOf } from './answer.js';
 import { rounded, toMs, toSeconds } from './numbers.js';
@@ -79,6 +85,11 @@ export async function buildReport(stored: StoredRun, query: ReportQuery = {}): P
     scores.push(score.finish());
     observations.push(observer.finish());
   }
+
+  const unjudgeable = observations.some(({ hasUnstreamed }) => hasUnstreamed)
+    ? [...needingStream(scoring.slo)]
+    : [];
+  if (unjudgeable.length > 0) throw new InputError(unjudgeable);
 
   const { steps: judged, capacity } = judgeRun(scores, rules);
   const observed = observations.map((seen, i) => ({

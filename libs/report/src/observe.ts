@@ -43,6 +43,7 @@ export interface Observations {
   queuedUs: Tally;
   connectUs: Tally;
   /** Of measured `ok` requests. */
+  hasUnstreamed: boolean;
   tokens: Record<(typeof SUMMED)[number], Sum>;
   tokenSources: Record<TokenSource, number>;
   capped: { count: number; askedTokens: number; gotTokens: number };
@@ -66,6 +67,7 @@ function addAnswer(seen: Observations, record: RequestRecord): void {
     seen.tokens[name].count++;
     seen.tokens[name].total += tokens;
   }
+  seen.hasUnstreamed ||= !record.streamed;
   seen.tokenSources[record.tokenSource]++;
   if (record.askedOutputTokens && record.outputTokens > 0) {
     seen.capped.count++;
@@ -87,6 +89,7 @@ export function observeStep(step: StepLog): Fold<Observations> {
     longestRetryAfterUs: null,
     queuedUs: createTally(),
     connectUs: createTally(),
+    hasUnstreamed: false,
     tokens: byKey(SUMMED, () => ({ count: 0, total: 0 })),
     tokenSources: byKey(TOKEN_SOURCES, () => 0),
     capped: { count: 0, askedTokens: 0, gotTokens: 0 },

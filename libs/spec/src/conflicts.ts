@@ -12,6 +12,16 @@ export function* scoringConflicts({ slo, require_proof }: Scoring): Generator<Mi
   }
 }
 
+/** The objectives that an answer which came whole has no value for, and so could never miss. */
+export function* needingStream(slo: Scoring['slo']): Generator<Mistake> {
+  for (const objective of objectivesOf(slo)) {
+    if ('metric' in objective && objective.metric !== 'e2e' && objective.metric !== 'user_tps') {
+      const message = `"${objective.text}" needs streamed requests. Set a limit on e2e.`;
+      yield { key: 'slo', message };
+    }
+  }
+}
+
 function* targetConflicts({ target, slo, abort_if }: Spec): Generator<Mistake> {
   if (!target.preflight && !target.model) {
     yield { key: 'target.model', message: 'only the preflight can find the model. Name it.' };
@@ -35,12 +45,7 @@ function* targetConflicts({ target, slo, abort_if }: Spec): Generator<Mistake> {
       yield { key: 'abort_if', message: `"${rule.text}" needs target.metrics_urls to scrape.` };
     }
   }
-  if (isStreamed(target)) return;
-  for (const objective of objectivesOf(slo)) {
-    if ('metric' in objective && objective.metric !== 'e2e' && objective.metric !== 'user_tps') {
-      yield { key: 'slo', message: `"${objective.text}" needs a stream. Set a limit on e2e.` };
-    }
-  }
+  if (!isStreamed(target)) yield* needingStream(slo);
 }
 
 function* loadConflicts({ load }: Spec): Generator<Mistake> {

@@ -1,4 +1,5 @@
 export * from './abort-rule.js';
+export { needingStream } from './conflicts.js';
 export * from './encodings.js';
 export * from './errors.js';
 export { explain } from './explain.js';
