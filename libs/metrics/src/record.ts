@@ -80,6 +80,11 @@ export function isFailed(outcome: Outcome): boolean {
   return outcome !== 'ok' && outcome !== 'cancelled';
 }
 
+/** Whether a finish reason, in any API's words, says that the answer reached its length cap. */
+export function isCapReason(finishReason: string | null): boolean {
+  return /length|max_(output_)?tokens/.test(finishReason ?? '');
+}
+
 export function emptyEvents(count: number): Events {
   // One allocation, which costs more than filling it.
   const buffer = new ArrayBuffer(count * (8 + 4 + 1));

@@ -1,4 +1,4 @@
-import { LOG_FORMAT, makeBatch } from '@plimsoll/metrics';
+import { KIND, LOG_FORMAT, makeBatch } from '@plimsoll/metrics';
 import { parseSpec, withSeed } from '@plimsoll/spec';
 import { describe, expect, it } from 'vitest';
 import { answer, stepWith } from '../../metrics/test/records.js';
@@ -54,6 +54,13 @@ describe('warnings', () => {
     [[], {}],
     [[], { cachedTokens: 30, inputTokens: 970, eventsMs: inBursts(4) }],
     [['short_outputs'], { eventsMs: EVENTS_MS.slice(0, 15) }],
+    [['no_usage'], { eventsMs: [100, 140], tokenSource: 'events', finishReason: 'length' }],
+    [
+      ['short_outputs', 'no_usage'],
+      { eventsMs: [100], tokenSource: 'events', finishReason: 'stop' },
+    ],
+    [['long_outputs'], { outputTokens: 26 }],
+    [['hidden_reasoning'], { askedOutputTokens: 500, outputTokens: 500, reasoningTokens: 480 }],
     [['prompt_truncated'], { inputTokens: 512 }],
     [['cache_hits'], { cachedTokens: 256 }],
     [['buffered_stream'], { eventsMs: inBursts(10) }],
@@ -67,14 +74,33 @@ describe('warnings', () => {
     expect([validity.valid, codes(validity.warnings)]).toEqual([true, expected]);
   });
 
-  it('give the longest Retry-After', async () => {
+  it('take streamed or summarised reasoning for neither hidden nor buffered', async () => {
+    const step = stepOf(0, () => ({
+      askedOutputTokens: 500,
+      outputTokens: 500,
+      reasoningTokens: 490,
+    }));
+    for (const { events } of step.batch.records) events.kinds.fill(KIND.reasoning, 0, 10);
+    expect((await reportOf([step])).validity.warnings).toEqual([]);
+  });
+
+  it.each([
+    [['slow_close'], { concurrency: 1 }, 2000],
+    [[], { concurrency: 1 }, 300],
+    [[], { rate: 10 }, 2000],
+  ])('are %j at %j for responses that close at %i ms', async (expected, load, endMs) => {
+    const { validity } = await reportOf([stepOf(0, () => ({ endUs: endMs * 1000 }), { load })]);
+    expect(codes(validity.warnings)).toEqual(expected);
+  });
+
+  it('give the longest Retry-After of the 429s', async () => {
     const refusal = (i) => ({
       eventsMs: [],
       outcome: 'http_error',
-      httpStatus: 429,
+      httpStatus: i < 4 ? 429 : 503,
       retryAfterUs: i * 1e6,
     });
-    const { validity } = await reportOf([stepOf(0, (i) => (i < 4 ? refusal(i) : {}))]);
+    const { validity } = await reportOf([stepOf(0, (i) => (i < 6 ? refusal(i) : {}))]);
     expect(validity.warnings).toMatchObject([
       { code: 'rate_limited', message: expect.stringMatching(/^4 requests .* 3s/) },
     ]);

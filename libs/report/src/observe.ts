@@ -15,7 +15,14 @@ import {
   TOKEN_SOURCES,
   type TokenSource,
 } from '@plimsoll/metrics';
-import { isBuffered, isCacheHit, isPromptCut } from './symptoms.js';
+import {
+  answerLength,
+  hasHiddenReasoning,
+  isBuffered,
+  isCacheHit,
+  isPromptCut,
+  isSlowToClose,
+} from './symptoms.js';
 
 export interface Sum {
   count: number;
@@ -25,6 +32,7 @@ export interface Sum {
 export interface ErrorGroup {
   count: number;
   first: RequestRecord;
+  longestRetryAfterUs: number | null;
 }
 
 const SUMMED = ['inputTokens', 'outputTokens', 'reasoningTokens', 'cachedTokens'] as const;
@@ -38,7 +46,6 @@ export interface Observations {
   hasHoles: boolean;
   /** Of measured requests, or of all where the step ended before any was measured. */
   errors: ErrorGroup[];
-  longestRetryAfterUs: number | null;
   /** Of measured requests. */
   queuedUs: Tally;
   connectUs: Tally;
@@ -48,16 +55,21 @@ export interface Observations {
   tokenSources: Record<TokenSource, number>;
   capped: { count: number; askedTokens: number; gotTokens: number };
   buffered: number;
+  hiddenReasoning: number;
+  slowToClose: number;
   promptsCut: number;
   cacheHits: number;
 }
 
 function addError(groups: Map<string, ErrorGroup>, record: RequestRecord): void {
   const key = `${record.outcome} ${record.httpStatus}`;
-  const group = groups.get(key) ?? { count: 0, first: record };
+  const group = groups.get(key) ?? { count: 0, first: record, longestRetryAfterUs: null };
   groups.set(key, group);
   group.count++;
   if (record.dueUs < group.first.dueUs) group.first = record;
+  if (record.retryAfterUs !== null) {
+    group.longestRetryAfterUs = Math.max(group.longestRetryAfterUs ?? 0, record.retryAfterUs);
+  }
 }
 
 function addAnswer(seen: Observations, record: RequestRecord): void {
@@ -72,9 +84,11 @@ function addAnswer(seen: Observations, record: RequestRecord): void {
   if (record.askedOutputTokens && record.outputTokens > 0) {
     seen.capped.count++;
     seen.capped.askedTokens += record.askedOutputTokens;
-    seen.capped.gotTokens += record.outputTokens;
+    seen.capped.gotTokens += answerLength(record);
   }
   if (isBuffered(record)) seen.buffered++;
+  if (hasHiddenReasoning(record)) seen.hiddenReasoning++;
+  if (isSlowToClose(record)) seen.slowToClose++;
   if (isPromptCut(record)) seen.promptsCut++;
   if (isCacheHit(record)) seen.cacheHits++;
 }
@@ -86,7 +100,6 @@ export function observeStep(step: StepLog): Fold<Observations> {
     scrapeError: null,
     hasHoles: false,
     errors: [],
-    longestRetryAfterUs: null,
     queuedUs: createTally(),
     connectUs: createTally(),
     hasUnstreamed: false,
@@ -94,6 +107,8 @@ export function observeStep(step: StepLog): Fold<Observations> {
     tokenSources: byKey(TOKEN_SOURCES, () => 0),
     capped: { count: 0, askedTokens: 0, gotTokens: 0 },
     buffered: 0,
+    hiddenReasoning: 0,
+    slowToClose: 0,
     promptsCut: 0,
     cacheHits: 0,
   };
@@ -108,9 +123,6 @@ export function observeStep(step: StepLog): Fold<Observations> {
     seen.resends += record.resends;
     if (isFailed(record.outcome))
       addError(phase === 'steady' ? measuredErrors : otherErrors, record);
-    if (record.retryAfterUs !== null) {
-      seen.longestRetryAfterUs = Math.max(seen.longestRetryAfterUs ?? 0, record.retryAfterUs);
-    }
     if (phase !== 'steady') return;
     if (record.queuedUs > 0) addValue(seen.queuedUs, record.queuedUs);
     if (record.connectUs !== null) addValue(seen.connectUs, record.connectUs);

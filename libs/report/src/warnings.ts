@@ -9,6 +9,7 @@ type Check = (step: StepReport, seen: Observations) => Problem | null;
 
 /** Answers below this share of their cap put far less load on the server than was planned. */
 const SHORT_OUTPUT_RATIO = 0.8;
+const LONG_OUTPUT_RATIO = 1.25;
 /** A symptom in fewer requests than this is left unsaid. */
 const NOTABLE_SHARE = 0.01;
 
@@ -23,6 +24,15 @@ const shortOutputs: Check = (_, { capped: { count, askedTokens, gotTokens } }) =
     message: `Answers averaged ${formatNumber(gotTokens / count)} tokens of the ${formatNumber(askedTokens / count)} asked for, so each request was lighter than planned.`,
     remedy:
       'Compare only with runs whose answers were as long, or use a server that accepts ignore_eos.',
+  };
+};
+
+const longOutputs: Check = (_, { capped: { count, askedTokens, gotTokens } }) => {
+  if (gotTokens <= LONG_OUTPUT_RATIO * askedTokens) return null;
+  return {
+    code: 'long_outputs',
+    message: `Answers averaged ${formatNumber(gotTokens / count)} tokens against a cap of ${formatNumber(askedTokens / count)}, so each request was heavier than planned.`,
+    remedy: 'Set the length cap that this server obeys with --extra-body.',
   };
 };
 
@@ -58,9 +68,31 @@ const bufferedStream: Check = (step, { buffered }) => {
   };
 };
 
-const rateLimited: Check = (_, { errors, longestRetryAfterUs }) => {
+const hiddenReasoning: Check = (step, seen) => {
+  const share = shareOfAnswers(seen.hiddenReasoning, step);
+  if (share < NOTABLE_SHARE) return null;
+  return {
+    code: 'hidden_reasoning',
+    message: `In ${formatShare(share)} of the answers the server counted reasoning that it did not stream. Its time is in TTFT and its tokens are in TPOT, which is therefore too low.`,
+    remedy: 'Go by itl and e2e, or have the server stream its reasoning or leave it out.',
+  };
+};
+
+const slowClose: Check = (step, { slowToClose }) => {
+  const share = shareOfAnswers(slowToClose, step);
+  // At a rate, no request waits for another's end.
+  if (share < 0.5 || !step.load || 'rate' in step.load) return null;
+  return {
+    code: 'slow_close',
+    message: `${formatShare(share)} of the responses stayed open long after their last output. Each user waited for that before sending again, which lowers throughput.`,
+    remedy: 'Look for a gateway that holds streams open, or measure with --rate.',
+  };
+};
+
+const rateLimited: Check = (_, { errors }) => {
   const refusals = errors.find(({ first }) => first.httpStatus === 429);
   if (!refusals) return null;
+  const { longestRetryAfterUs } = refusals;
   const wait =
     longestRetryAfterUs === null
       ? ''
@@ -111,9 +143,12 @@ const scrapeFailed: Check = (_, { scrapeError }) => {
 
 const CHECKS = [
   shortOutputs,
+  longOutputs,
   promptTruncated,
   cacheHits,
   bufferedStream,
+  hiddenReasoning,
+  slowClose,
   rateLimited,
   noUsage,
   clientQueue,
