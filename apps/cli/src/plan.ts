@@ -23,9 +23,10 @@ export function describeSpec(spec: Spec): string[] {
   const { target, workload, slo } = redactSpec(spec);
   const key = target.api_key_env ? `the key in ${target.api_key_env}` : 'no key named';
   const objectives = objectivesOf(slo).map(({ text }) => text);
+  const output = apiOf(target) === 'embeddings' ? '' : `, ${lengthOf(workload.output_tokens)} out`;
   const lines = [
     `Target: ${target.url} (${apiOf(target)} API, ${key})`,
-    `Tokens: ${lengthOf(workload.prompt_tokens)} in, ${lengthOf(workload.output_tokens)} out`,
+    `Tokens: ${lengthOf(workload.prompt_tokens)} in${output}`,
     ...describeSettings(spec),
     `SLO: ${objectives.join(', ') || 'none'}`,
   ];

@@ -330,3 +330,15 @@ describe("the endpoint's own failures", () => {
     await expect(check({ url }, { signal: stop.signal })).rejects.toThrow('interrupted');
   });
 });
+
+test('an answer that stops by itself is not forced, even with no usage to count it by', async () => {
+  const { url } = await startMock({ obeysIgnoreEos: false, countPrompt: () => null });
+  expect((await check({ url })).profile.forcedLength).toBe(false);
+});
+
+test('an answer given up for its length says nothing of token counts', async () => {
+  const { url } = await startMock({ caps: [], naturalTokens: Infinity });
+  const { notes } = await check({ url });
+  expect(notes).toContain('ignores max_tokens');
+  expect(notes).not.toContain('no token counts');
+});

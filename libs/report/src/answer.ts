@@ -1,13 +1,34 @@
 // The result in one sentence.
 import { formatDuration, formatPercent, levelOf, ratioOf, US_PER_S } from '@plimsoll/spec';
 import type { Capacity } from '@plimsoll/sweep';
-import { counted, formatLevel, formatLoad, formatNumber, formatShare, NO_VALUE } from './format.js';
+import {
+  counted,
+  formatExactly,
+  formatLevel,
+  formatLoad,
+  formatNumber,
+  formatShare,
+  NO_VALUE,
+} from './format.js';
 import type { Distribution, ObjectiveReport, StepReport } from './report.js';
 import { type Findings, keyStep, missedSlo } from './validity.js';
+
+/** Three digits are off by at most this share. */
+const CLOSE_TO_LIMIT = 0.005;
 
 export function formatValue(value: number | null, unit: ObjectiveReport['unit']): string {
   if (value === null) return NO_VALUE;
   return unit === 'ratio' ? formatShare(value) : `${formatNumber(value)} ${unit}`;
+}
+
+/** With more digits where the usual ones would round a miss onto, or inside, its limit. */
+export function formatObserved({ observed, limit, unit }: ObjectiveReport): string {
+  if (observed === null || Math.abs(observed - limit) > CLOSE_TO_LIMIT * limit) {
+    return formatValue(observed, unit);
+  }
+  return unit === 'ratio'
+    ? `${formatExactly(observed * 100)}%`
+    : `${formatExactly(observed)} ${unit}`;
 }
 
 function atLoad({ load }: StepReport): string {
@@ -29,7 +50,7 @@ function missOf(step: StepReport): string {
     const found =
       miss.observed === null
         ? `${counted(miss.misses ?? 0, 'request')} of ${formatNumber(miss.samples)} failed or missed it`
-        : `${formatValue(miss.observed, miss.unit)} was measured`;
+        : `${formatObserved(miss)} was measured`;
     return `${where}against ${miss.objective}, ${found}`;
   }
   return 'the endpoint was overloaded';

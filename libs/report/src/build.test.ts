@@ -171,3 +171,9 @@ it('never rounds a share up to all', () => {
     '0.012%',
   ]);
 });
+
+it('never rounds a miss onto its limit', async () => {
+  const step = stepOf(0, () => ({ eventsMs: [500.25, 510] }));
+  const { answer } = await reportOf([step], { spec: { slo: ['chat'] } });
+  expect(answer).toContain('against ttft p99 <= 500ms, 500.25 ms was measured');
+});

@@ -13,6 +13,10 @@ export function formatNumber(value: number | null | undefined): string {
   return (Math.abs(value) >= 100 ? WHOLE : THREE_DIGITS).format(value);
 }
 
+export function formatExactly(value: number): string {
+  return AS_GIVEN.format(value);
+}
+
 export function formatShare(ratio: number | null): string {
   if (ratio === null) return NO_VALUE;
   // Rounding must not turn "nearly all" into "all".
@@ -21,7 +25,7 @@ export function formatShare(ratio: number | null): string {
 }
 
 export function counted(count: number, noun: string): string {
-  return `${AS_GIVEN.format(count)} ${noun}${count === 1 ? '' : 's'}`;
+  return `${formatExactly(count)} ${noun}${count === 1 ? '' : 's'}`;
 }
 
 export function formatLevel(level: number, over: CapacityReport['over']): string {

@@ -1,6 +1,6 @@
 // The tables of the text summary.
 import { formatDuration, levelOf, US_PER_S } from '@plimsoll/spec';
-import { formatValue } from './answer.js';
+import { formatObserved, formatValue } from './answer.js';
 import { formatNumber, formatShare, NO_VALUE } from './format.js';
 import type { Distribution, Figures, ObjectiveReport, Report, StepReport } from './report.js';
 import { type Column, renderTable } from './table.js';
@@ -96,8 +96,8 @@ function verdictOf({ verdict, met, more_s }: ObjectiveReport): string {
 
 export function objectivesTable({ objectives }: StepReport): string[] {
   if (objectives.length === 0) return [];
-  const observed = ({ observed: value, met, unit }: ObjectiveReport): string =>
-    value === null && met === false ? 'no answer' : formatValue(value, unit);
+  const observed = (row: ObjectiveReport): string =>
+    row.observed === null && row.met === false ? 'no answer' : formatObserved(row);
   return renderTable<ObjectiveReport>(
     [
       { title: ['Objective'], cell: (row) => row.objective, isText: true },

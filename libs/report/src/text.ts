@@ -98,6 +98,7 @@ function stepLines(report: Report, step: StepReport): string[] {
     [
       'Generator',
       report.kind !== 'records' &&
+        hasWindow &&
         known(
           [generator.offered_per_s, 'requests/s offered'],
           [generator.sent_per_s, 'sent'],

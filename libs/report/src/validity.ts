@@ -1,6 +1,6 @@
 // Whether a run counts, and the exit code that follows.
 import type { RunLog } from '@plimsoll/metrics';
-import { EXIT, levelOf, type Problem, type Scoring } from '@plimsoll/spec';
+import { EXIT, levelOf, type Problem, type Scoring, withoutFullStop } from '@plimsoll/spec';
 import type { Capacity } from '@plimsoll/sweep';
 import { formatError } from './format.js';
 import type { Observations } from './observe.js';
@@ -41,7 +41,7 @@ function noSuccess(steps: StepReport[]): Problem[] {
   if (steps.some(({ requests }) => requests.ok > 0)) return [];
   const [error] = steps.flatMap(({ errors }) => errors);
   if (error) {
-    const message = `No request succeeded (${formatError(error)}).`;
+    const message = `No request succeeded (${withoutFullStop(formatError(error))}).`;
     return [{ code: 'no_success', message, remedy: "Check the endpoint's health and its logs." }];
   }
   const remedy = 'Measure for longer, or raise the load.';

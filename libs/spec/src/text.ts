@@ -33,3 +33,8 @@ export function suggest(word: string, choices: readonly string[]): string {
   const choice = nearest(word, choices);
   return choice ? `Did you mean ${choice}?` : `Use one of: ${choices.join(', ')}.`;
 }
+
+/** A sentence, fit to stand in brackets inside another. An ellipsis stays whole. */
+export function withoutFullStop(sentence: string): string {
+  return sentence.replace(/(?<!\.)\.$/, '');
+}

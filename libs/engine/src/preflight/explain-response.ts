@@ -1,5 +1,5 @@
 import type { ResponseFields } from '@plimsoll/protocols';
-import { nearest, type Problem, quote, type TargetProfile } from '@plimsoll/spec';
+import { nearest, type Problem, quote, type TargetProfile, withoutFullStop } from '@plimsoll/spec';
 import type { Session } from './exchange.js';
 import { type Model, namedModel, namesOf } from './models.js';
 
@@ -16,7 +16,7 @@ export function isTooLong({ error }: ResponseFields): boolean {
 
 /** The status and the server's own words, fit to stand in brackets. */
 export function saidIn({ outcome, httpStatus, error }: ResponseFields): string {
-  const words = (error ?? '').replace(/\.$/, '');
+  const words = withoutFullStop(error ?? '');
   const status = `HTTP ${httpStatus}`;
   return outcome !== 'http_error' || words === status ? words : `${status}: ${words}`;
 }

@@ -1,4 +1,5 @@
 // What an answered request tells about the target.
+import { isCapReason } from '@plimsoll/metrics';
 import { capInExtraBody } from '@plimsoll/protocols';
 import { isStreamed, meanLength, RunError, type TargetProfile } from '@plimsoll/spec';
 import { wordsFor } from '@plimsoll/workload';
@@ -35,9 +36,9 @@ function learnLength(session: Session, { profile, probe, answer }: Answered): Ta
   if (answer.outcome === 'empty') session.note("The endpoint's first answer had no output.");
 
   // A server that ignores `ignore_eos` says nothing, but its answer stops by itself.
-  const isCapped = /length|max_(output_)?tokens/.test(answer.finishReason ?? '');
-  const isShort = answer.tokenSource === 'usage' && answer.outputTokens < probe.outputTokens;
-  const forcedLength = profile.forcedLength && (isCapped || !isShort);
+  const isTold = answer.tokenSource === 'usage' || answer.finishReason !== null;
+  const isShort = isTold && answer.outputTokens < probe.outputTokens;
+  const forcedLength = profile.forcedLength && (isCapReason(answer.finishReason) || !isShort);
   if (!forcedLength && target.extra_body.ignore_eos !== false) {
     session.note("This endpoint cannot force an answer's length, so answers may stop short.");
   }
@@ -92,6 +93,8 @@ export async function learn(session: Session, answered: Answered): Promise<Targe
   const profile = learnLength(session, answered);
   const { inputTokens } = answered.answer;
   const sample = { words: answered.probe.words, tokens: inputTokens ?? 0 };
+  // An answer that was given up for its length never got to its counts.
+  if (inputTokens === null && answered.probe.overran) return profile;
   if (inputTokens === null) {
     session.note(
       `The endpoint gave no token counts, so ${
