@@ -89,7 +89,7 @@ describe('a spec', () => {
     [{ target, sweep: { min: 1.5 } }, '1.5 is not a whole concurrency'],
     [{ target, regions: 'a=1,a=2' }, 'repeats a name'],
     [{ target, abort_if: ['queue_depth > 5'] }, 'needs target.metrics_urls'],
-    [{ target: { ...target, stream: false }, slo: ['chat'] }, 'needs a stream'],
+    [{ target: { ...target, stream: false }, slo: ['chat'] }, 'needs streamed requests'],
     [{ target: { ...target, preflight: false } }, 'target.model'],
     [{ target: { ...target, headers: { 'x-a': 'one\r\nx-b: two' } } }, 'one line of ASCII'],
   ])('explains %j', (input, message) => {
