@@ -34,7 +34,7 @@ const CHOICES_END = [
 /** Code that was optimised for one shape of event would be thrown away at the target's first. */
 function answerOf(api: Api): Buffer[] {
   const events = Array.from({ length: EVENTS }, (_, i) =>
-    EVENT[api](i % 9 ? ' tide' : ' é\n', { [`field${i % 7}`]: i }),
+    EVENT[api](i % 9 ? ` tide${i}` : ' é\n', { [`field${Math.min(i, 5)}`]: 0 }),
   );
   if (api === 'chat' || api === 'completions') events.push(...CHOICES_END);
   const chunks = events.map((event) => `${Buffer.byteLength(event).toString(16)}\r\n${event}\r\n`);

@@ -6,6 +6,7 @@ import { type Json, parseObject } from './json.js';
 import { inMib, MAX_EVENT_CHARS, MAX_OUTPUT_EVENTS } from './limits.js';
 import { LineSplitter } from './lines.js';
 import type { Protocol } from './protocol.js';
+import { RepeatParser } from './repeats.js';
 
 const SSE_LINE = /^(:|(data|event|id|retry|error)(:|$))/;
 const KEEP_ALIVE_EVENT = /^(ping|keep-?alive|heartbeat)$/;
@@ -16,6 +17,7 @@ export class BodyParser {
   /** Why the body is not in the API's format. It may hold a secret. */
   fault: string | null = null;
   private readonly lines = new LineSplitter();
+  private readonly events = new RepeatParser();
   private format: 'unknown' | 'sse' | 'lines' | 'whole' = 'unknown';
   private atUs = 0;
   /** The SSE event being read, or the whole body so far. */
@@ -120,7 +122,7 @@ export class BodyParser {
       if (data.trim() === '[DONE]') return void (answer.hasEnded = protocol.endsWithDone);
       if (data.trim() === '') return;
     }
-    const event = parseObject(data);
+    const event = this.events.parse(data);
     if (event === null) return KEEP_ALIVE_EVENT.test(name) ? undefined : this.refuse(data);
 
     if (protocol.readEvent(event, answer, name)) this.isRecognised = true;
