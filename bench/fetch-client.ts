@@ -40,7 +40,7 @@ async function ask(): Promise<void> {
 }
 
 async function user(index: number): Promise<void> {
-  await sleep((warmupS * 1000 * index) / users);
+  await sleep((warmupS * 1000 * index) / users / 2);
   while (performance.now() < endMs) await ask();
 }
 

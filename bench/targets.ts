@@ -17,7 +17,7 @@ export interface Row {
 }
 
 const MB = 1_000_000;
-const SHORT = { outputTokens: 5, warmupS: 2, durationS: 8 };
+const SHORT = { outputTokens: 5, warmupS: 4 };
 const STREAM_LADDER = [500, 750, 1000, 1200, 1500, 2000];
 
 const streams = (concurrency: number): { load: { concurrency: number } } => ({
@@ -82,10 +82,11 @@ export const TARGETS: Record<string, () => Promise<Row[]>> = {
 
   async cpu() {
     const floorUs = (await trial('floor', streams(1000))).cpuPerEventUs;
-    const ownUs = (await trial('plimsoll', streams(1000))).cpuPerEventUs;
-    const measured = `${figure(ownUs / floorUs, 2)} × the floor`;
+    const short = (await trial('plimsoll', streams(1000))).cpuPerEventUs / floorUs;
+    const long = (await longRun()).cpuPerEventUs / floorUs;
+    const measured = `${figure(long, 2)} × in the long run, ${figure(short, 2)} × in the short`;
     const what = 'CPU per event at 1,000 streams';
-    return [{ what, required: '1.8 × the floor', measured, isMet: ownUs <= 1.8 * floorUs }];
+    return [{ what, required: '1.8 × the floor', measured, isMet: long <= 1.8 }];
   },
 
   async streams() {
@@ -187,8 +188,8 @@ export const TARGETS: Record<string, () => Promise<Row[]>> = {
   /** It comes last, since it also judges every trial before it. */
   async limit() {
     const beyond = [
-      await trial('plimsoll', { ...streams(4000), durationS: 5 }),
-      await trial('plimsoll', { ...SHORT, load: { rate: 20_000 }, durationS: 3 }),
+      await trial('plimsoll', { ...streams(4000), warmupS: 4, durationS: 4 }),
+      await trial('plimsoll', { ...SHORT, load: { rate: 20_000 }, warmupS: 1, durationS: 3 }),
     ];
     const worstMs = Math.max(
       0,

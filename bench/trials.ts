@@ -6,8 +6,9 @@ export const USUAL: Omit<Setting, 'load'> = {
   promptTokens: 32,
   outputTokens: 200,
   gapMs: 20,
-  warmupS: 4,
-  durationS: 10,
+  // Two answers long, which is the least that Plimsoll's own warm-up lasts.
+  warmupS: 8,
+  durationS: 8,
   isSecure: false,
 };
 

@@ -135,9 +135,9 @@ test.each(['prepare', 'start'])(
   'a thread that dies at %s is an error, not a hang',
   async (type) => {
     const code = `import { parentPort } from 'node:worker_threads';
-    parentPort.on('message', ({ type }) => {
+    parentPort.on('message', ({ type, job }) => {
       if (type === '${type}') throw new Error('lost sk-12345678');
-      parentPort.postMessage({ type: 'ready', order: 0 });
+      parentPort.postMessage({ type: 'ready', job });
     });`;
     const dying = new URL(`data:text/javascript,${encodeURIComponent(code)}`);
     const input = { target: { api_key_env: 'KEY' } };

@@ -5,6 +5,7 @@ import type { Access } from './access.js';
 import { clockSince } from './clock.js';
 import { type Engine, openEngine } from './engine.js';
 import { preflight } from './preflight.js';
+import { transportFor } from './transport.js';
 
 /** Time for the word to reach the threads, so that the first request is not late. */
 const START_DELAY_US = 20 * US_PER_MS;
@@ -29,6 +30,8 @@ function unlessAborted(work: Promise<void>, signal: AbortSignal): Promise<void> 
 /** Makes the load in this process. */
 export function createLocalSource(options: LocalSourceOptions): LoadSource {
   const { runId, spec, access, threads, originNs, onNote } = options;
+  // A mistake in the setting is refused before the preflight sends anything.
+  transportFor(access.proxy);
   const nowUs = clockSince(originNs);
   const region = LOCAL_REGION;
   let engine: Engine | undefined;

@@ -5,6 +5,7 @@ import type { Access } from './access.js';
 import type { Finished, PreparedRequest } from './exchange.js';
 import type { Part } from './parts.js';
 import type { LoopEnding, Progress } from './send-loop.js';
+import type { TransportName } from './transport.js';
 
 export interface ThreadSetup {
   runId: string;
@@ -12,14 +13,15 @@ export interface ThreadSetup {
   target: TargetProfile;
   access: Access;
   originNs: bigint;
-  transport: 'direct' | 'undici';
+  transport: TransportName;
 }
 
+/** `job` counts the engine's preparations, so that late word of an earlier one is ignored. */
 export type ToThread =
-  | { type: 'prepare'; part: Part; maxSockets: number }
-  | { type: 'requests'; order: number; requests: PreparedRequest[] }
+  | { type: 'prepare'; job: number; part: Part; maxSockets: number }
+  | { type: 'requests'; job: number; requests: PreparedRequest[] }
   | { type: 'start'; startUs: number }
-  | { type: 'stop'; order: number };
+  | { type: 'stop'; job: number };
 
 /** Covers every record that the thread has sent before it. */
 export interface ThreadReport extends Progress {
@@ -31,6 +33,6 @@ export interface ThreadReport extends Progress {
 export type Result =
   { type: 'finished'; finished: Finished[] } | { type: 'report'; report: ThreadReport };
 
-export type FromThread = { order: number } & (
+export type FromThread = { job: number } & (
   { type: 'ready' } | { type: 'want'; count: number } | Result
 );

@@ -22,13 +22,12 @@ const createTransport =
     ? (await import('./undici-transport.js')).createUndiciTransport
     : createDirectTransport;
 
-let current: { order: number; stock: Stock; sender: Sender } | null = null;
+let current: { job: number; stock: Stock; sender: Sender } | null = null;
 let rehearsed = 0;
 
-async function prepare(part: Part, maxSockets: number): Promise<void> {
+async function prepare(job: number, part: Part, maxSockets: number): Promise<void> {
   current?.sender.stop();
-  const order = part.order.id;
-  const want = (count: number): void => post({ order, type: 'want', count });
+  const want = (count: number): void => post({ job, type: 'want', count });
   const stock = createStock(part, setup.spec, clockSince(setup.originNs), want);
   const sender = createSender({
     setup,
@@ -36,9 +35,9 @@ async function prepare(part: Part, maxSockets: number): Promise<void> {
     maxSockets,
     createTransport,
     nextRequest: () => stock.take(),
-    post: (result) => post({ order, ...result }),
+    post: (result) => post({ job, ...result }),
   });
-  current = { order, stock, sender };
+  current = { job, stock, sender };
 
   const isHeavy = expectedRatePerS(part) >= HEAVY_FROM_RATE_PER_S;
   for (const requests of REHEARSALS.slice(rehearsed, isHeavy ? undefined : 1)) {
@@ -47,13 +46,14 @@ async function prepare(part: Part, maxSockets: number): Promise<void> {
   }
   await stock.filled;
   await Promise.race([sender.openAhead(), sleep(MAX_OPEN_AHEAD_MS)]);
-  post({ order, type: 'ready' });
+  post({ job, type: 'ready' });
 }
 
 parentPort!.on('message', (message: ToThread) => {
-  if (message.type === 'prepare') return void prepare(message.part, message.maxSockets);
+  if (message.type === 'prepare')
+    return void prepare(message.job, message.part, message.maxSockets);
   if (message.type === 'start') return current?.sender.start(message.startUs);
-  if (message.order !== current?.order) return;
+  if (message.job !== current?.job) return;
   if (message.type === 'requests') current.stock.add(message.requests);
   else current.sender.stop();
 });

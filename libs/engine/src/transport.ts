@@ -1,5 +1,5 @@
 // What the sender needs of HTTP. direct-transport.ts and undici-transport.ts both provide it.
-import { messageOf } from '@plimsoll/spec';
+import { InputError, messageOf, quote } from '@plimsoll/spec';
 import type { Clock } from './clock.js';
 import type { Route } from './dispatcher.js';
 
@@ -69,6 +69,14 @@ export interface Transport {
   connect(watcher: Watcher): Connection;
   /** Hands the listeners what should be held back no longer. Call it at every turn. */
   flush(): void;
+}
+
+export type TransportName = 'direct' | 'undici';
+
+export function transportFor(proxy: string | null): TransportName {
+  const name = process.env.PLIMSOLL_TRANSPORT || 'direct';
+  if (name === 'direct' || name === 'undici') return proxy ? 'undici' : name;
+  throw new InputError(`PLIMSOLL_TRANSPORT is ${quote(name)}. Use direct or undici.`);
 }
 
 const RESET_CODES = ['ECONNRESET', 'EPIPE'];
