@@ -342,3 +342,12 @@ test('an answer given up for its length says nothing of token counts', async () 
   expect(notes).toContain('ignores max_tokens');
   expect(notes).not.toContain('no token counts');
 });
+
+test.each([true, false])(
+  'a cap in extra_body is the asked length (preflight: %s)',
+  async (isOn) => {
+    const { url } = await startMock();
+    const target = { url, model: 'm', preflight: isOn, extra_body: { max_tokens: 4 } };
+    expect((await check(target)).requestOf(0).outputTokens).toBe(4);
+  },
+);

@@ -12,6 +12,8 @@ export interface TargetProfile {
   simulated: boolean;
   /** The body field that caps the answer's length. Null for an API with no output. */
   capField: string | null;
+  /** The cap that `extra_body` sets, which takes the place of the workload's output length. */
+  capTokens?: number;
   /** `ignore_eos` is sent, so answers should run to their cap. */
   forcedLength: boolean;
   /** `stream_options.include_usage` is sent. */

@@ -44,7 +44,7 @@ export function createPromptMaker(
 /** An order's requests by `seq`. Any sender makes the same one, with no word from the others. */
 export function createRequestMaker(options: {
   spec: SeededSpec;
-  target: Sizing;
+  target: Sizing & Pick<TargetProfile, 'capTokens'>;
   orderId: number;
   tokenizer?: Tokenizer | null;
 }): (seq: number) => PlannedRequest {
@@ -60,7 +60,7 @@ export function createRequestMaker(options: {
     return {
       prompt: promptOf(seq, tokenizer ? inputTokens : wordsFor(inputTokens, target)),
       inputTokens,
-      outputTokens: draw(spec.workload.output_tokens, 'output_tokens', seq),
+      outputTokens: target.capTokens ?? draw(spec.workload.output_tokens, 'output_tokens', seq),
     };
   };
 }

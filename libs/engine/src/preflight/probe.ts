@@ -1,7 +1,5 @@
 // One real request, read as the run's will be.
 import {
-  capInExtraBody,
-  countOf,
   createResponseReader,
   requestBuilder,
   type ResponseFields,
@@ -30,7 +28,7 @@ export interface Probe extends Size {
 export async function probe(session: Session, profile: TargetProfile, size: Size): Promise<Probe> {
   const { access, spec } = session;
   const { target } = spec;
-  const cap = countOf(capInExtraBody(profile.api, target)?.value) ?? size.outputTokens;
+  const cap = profile.capTokens ?? size.outputTokens;
   // A model may never stop, so this also bounds the request.
   const mostTokens = 1.5 * cap + 16;
   let reader = null as ResponseReader | null;

@@ -1,5 +1,5 @@
 // Which fields to send: a first guess, and the next one after a refusal.
-import { capInExtraBody, PROTOCOLS } from '@plimsoll/protocols';
+import { capInExtraBody, countOf, PROTOCOLS } from '@plimsoll/protocols';
 import { apiOf, isStreamed, type Target, type TargetProfile } from '@plimsoll/spec';
 import { type Access, redact } from '../access.js';
 import { isAzure } from '../access/route.js';
@@ -20,6 +20,8 @@ export function assumedProfile(target: Target, access: Access, model: Model): Ta
   const server = serverAt(url) ?? model.server ?? (api === 'ollama' ? 'Ollama' : null);
   // OpenAI's reasoning models refuse the older name, and all its models take the newer.
   const usualCap = server === 'OpenAI' ? capFields.at(-1) : capFields[0];
+  const ownCap = capInExtraBody(api, target);
+  const capTokens = countOf(ownCap?.value);
   return {
     api,
     route: redact(access, url.pathname),
@@ -27,7 +29,8 @@ export function assumedProfile(target: Target, access: Access, model: Model): Ta
     server,
     // With no response to go by, the simulator is known only by its model's name.
     simulated: model.id === 'plimsoll-simulator',
-    capField: capInExtraBody(api, target)?.field ?? usualCap ?? null,
+    capField: ownCap?.field ?? usualCap ?? null,
+    ...(capTokens !== null && { capTokens }),
     forcedLength: target.extra_body.ignore_eos === true,
     streamUsage: asksForUsage && isStreamed(target),
     tokensPerWord: 1,
