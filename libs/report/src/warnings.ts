@@ -80,8 +80,8 @@ const hiddenReasoning: Check = (step, seen) => {
 
 const slowClose: Check = (step, { slowToClose }) => {
   const share = shareOfAnswers(slowToClose, step);
-  // At a rate, no request waits for another's end.
-  if (share < 0.5 || !step.load || 'rate' in step.load) return null;
+  // One pause can catch half of a short run. At a rate, no request waits for another's end.
+  if (share < 0.8 || !step.load || 'rate' in step.load) return null;
   return {
     code: 'slow_close',
     message: `${formatShare(share)} of the responses stayed open long after their last output. Each user waited for that before sending again, which lowers throughput.`,
