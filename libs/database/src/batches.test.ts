@@ -42,10 +42,10 @@ test('a batch comes back as it went in, and is stored once', async () => {
   expect(await readAll()).toEqual([batch]);
 });
 
-test("a zero byte in a target's error does not lose the batch", async () => {
+test("a zero byte or half a character in a target's error does not lose the batch", async () => {
   const { insert, readAll } = await newRun();
-  await insert(makeBatch({ records: [makeRecord({ error: 'a\0b' })] }));
-  expect((await readAll())[0].records[0].error).toBe('a\ufffdb');
+  await insert(makeBatch({ records: [makeRecord({ error: 'a\0b\ud83d' })] }));
+  expect((await readAll())[0].records[0].error).toBe('a\ufffdb\ufffd');
 });
 
 test('a long step is read in the order that it was cut, however it arrived', async () => {

@@ -1,92 +1,74 @@
 // Batches as rows: one for the batch, and one for each of its requests.
-import {
-  type Batch,
-  decodeBatch,
-  encodeBatch,
-  makeRecord,
-  packEvents,
-  type RequestRecord,
-  unpackEvents,
-} from '@plimsoll/metrics';
-import { Prisma, type Request } from './generated/client.js';
+import { type Batch, decodeBatch, encodeBatch } from '@plimsoll/metrics';
+import { Prisma } from './generated/client.js';
+import { byteaText, recordOf, type RequestRow, rowOf } from './request-rows.js';
 
 type Client = Prisma.TransactionClient;
-type Bytes = Uint8Array<ArrayBuffer>;
+type BatchKey = Pick<Batch, 'order' | 'share' | 'sequence'>;
 
 const BATCHES_PER_READ = 50;
 
-/** PostgreSQL's text cannot hold a zero byte, and a target may send one. */
-export function storableText(text: string | null): string | null {
-  return text && text.replaceAll('\0', '\ufffd');
-}
-
-function requestRows(runId: string, batch: Batch): Prisma.RequestCreateManyInput[] {
-  const { order, share, sequence } = batch;
-  return batch.records.map((record, position) => ({
-    ...record,
-    runId,
-    order,
-    share,
-    sequence,
-    position,
-    error: storableText(record.error),
-    errorCode: storableText(record.errorCode),
-    finishReason: storableText(record.finishReason),
-    events: packEvents(record.events) as Bytes,
-  }));
-}
-
-function recordOf(row: Request): RequestRecord {
-  return makeRecord({ ...row, events: unpackEvents(row.events) } as RequestRecord);
-}
-
-type BatchKey = Pick<Batch, 'order' | 'share' | 'sequence'>;
-
 const nameOf = ({ order, share, sequence }: BatchKey): string => `${order}/${share}/${sequence}`;
 
-/** Call it inside a transaction. Gives the batches that were new; the rest change nothing. */
+/** Gives the batches that were new. The rest change nothing. */
 export async function insertBatches(
   client: Client,
   runId: string,
   batches: Batch[],
 ): Promise<Batch[]> {
   const byName = new Map(batches.map((batch) => [nameOf(batch), batch]));
-  const data = [...byName.values()].map((batch) => {
-    const { order, share, sequence, step, region, atUs } = batch;
-    const envelope = encodeBatch({ ...batch, records: [] }) as Bytes;
-    return { runId, order, share, sequence, step, region, atUs, envelope };
-  });
-  const select = { order: true, share: true, sequence: true };
-  const keys = await client.batch.createManyAndReturn({ data, select, skipDuplicates: true });
-  const fresh = keys.map((key) => byName.get(nameOf(key))!);
-  const requests = fresh.flatMap((batch) => requestRows(runId, batch));
-  if (requests.length > 0) await client.request.createMany({ data: requests });
-  return fresh;
+  const batchRows = [];
+  const requestRows = [];
+  for (const batch of byName.values()) {
+    const { order, share, sequence, step, region, atUs, records } = batch;
+    const key = { run_id: runId, order_id: order, share, sequence };
+    const envelope = byteaText(encodeBatch({ ...batch, records: [] }));
+    batchRows.push({ ...key, step, region, at_us: atUs, envelope });
+    for (const [position, record] of records.entries()) {
+      requestRows.push(rowOf(record, { ...key, position }));
+    }
+  }
+
+  const fresh = await client.$queryRaw<BatchKey[]>`
+    WITH fresh AS (
+      INSERT INTO batches
+      SELECT * FROM json_populate_recordset(NULL::batches, ${JSON.stringify(batchRows)}::json)
+      ON CONFLICT DO NOTHING RETURNING order_id, share, sequence
+    ), added AS (
+      INSERT INTO requests
+      SELECT r.* FROM json_populate_recordset(NULL::requests, ${JSON.stringify(requestRows)}::json) r
+      JOIN fresh USING (order_id, share, sequence)
+    )
+    SELECT order_id AS "order", share, sequence FROM fresh`;
+  return fresh.map((key) => byName.get(nameOf(key))!);
 }
 
-async function withRecords(client: Client, runId: string, batches: Batch[]): Promise<Batch[]> {
-  if (batches.length === 0) return [];
-  const rows = await client.request.findMany({
-    where: { OR: batches.map(({ order, share, sequence }) => ({ runId, order, share, sequence })) },
-    orderBy: { position: 'asc' },
-  });
-  const byName = new Map(batches.map((batch) => [nameOf(batch), batch]));
-  for (const row of rows) byName.get(nameOf(row))!.records.push(recordOf(row));
-  return batches;
+/** The first batches that fit, in the order that they were cut, whatever order they arrived in. */
+async function selectBatches(client: Client, where: Prisma.Sql): Promise<Batch[]> {
+  const rows = await client.$queryRaw<{ envelope: Uint8Array; requests: string | null }[]>`
+    SELECT envelope, (
+      SELECT json_agg(r ORDER BY position)::text FROM requests r
+      WHERE (r.run_id, r.order_id, r.share, r.sequence) = (b.run_id, b.order_id, b.share, b.sequence)
+    ) AS requests
+    FROM batches b WHERE ${where}
+    ORDER BY order_id, at_us, share, sequence LIMIT ${BATCHES_PER_READ}`;
+  return rows.map(({ envelope, requests }) => ({
+    ...decodeBatch(envelope),
+    records: (JSON.parse(requests ?? '[]') as RequestRow[]).map(recordOf),
+  }));
 }
 
-/** A step's batches in the order that they were cut, which does not depend on how they arrived. */
 export async function* readBatches(
   client: Client,
   runId: string,
   step: number,
 ): AsyncGenerator<Batch> {
   for (let after = Prisma.empty; ;) {
-    const rows = await client.$queryRaw<{ envelope: Uint8Array }[]>`
-      SELECT envelope FROM batches WHERE run_id = ${runId} AND step = ${step} ${after}
-      ORDER BY order_id, at_us, share, sequence LIMIT ${BATCHES_PER_READ}`;
-    const batches = rows.map(({ envelope }) => decodeBatch(envelope));
-    yield* await withRecords(client, runId, batches);
+    const batches = await selectBatches(
+      client,
+      Prisma.sql`run_id = ${runId} AND step = ${step} ${after}`,
+    );
+    yield* batches;
     if (batches.length < BATCHES_PER_READ) return;
     const { order, atUs, share, sequence } = batches.at(-1)!;
     after = Prisma.sql`AND (order_id, at_us, share, sequence) > (${order}, ${atUs}, ${share}, ${sequence})`;
@@ -105,27 +87,15 @@ export function followOrder(
 ): () => Promise<Batch[]> {
   const next = new Array<number>(shares).fill(0);
   return async () => {
-    const wanted = next.map((from, share) => ({
-      runId,
-      order,
-      share,
-      sequence: { gte: from, lt: from + BATCHES_PER_READ },
-    }));
-    const rows = await client.batch.findMany({
-      where: { OR: wanted },
-      orderBy: [{ atUs: 'asc' }, { sequence: 'asc' }],
-      select: { share: true, sequence: true, envelope: true },
-    });
-    const reached = [...next];
+    const wanted = Prisma.sql`(run_id, order_id, share, sequence) IN (
+      SELECT ${runId}::text, ${order}::int, (place - 1)::int, generate_series(first, first + ${BATCHES_PER_READ}::int)
+      FROM unnest(${next}::int[]) WITH ORDINALITY AS shares (first, place))`;
     const inSequence: Batch[] = [];
-    for (const { share, sequence, envelope } of rows) {
-      if (sequence !== reached[share] || inSequence.length === BATCHES_PER_READ) continue;
-      reached[share]++;
-      inSequence.push(decodeBatch(envelope));
+    for (const batch of await selectBatches(client, wanted)) {
+      if (batch.sequence !== next[batch.share]) continue;
+      next[batch.share]!++;
+      inSequence.push(batch);
     }
-    const batches = await withRecords(client, runId, inSequence);
-    // Only now, so that a call which failed can be made again.
-    Object.assign(next, reached);
-    return batches;
+    return inSequence;
   };
 }

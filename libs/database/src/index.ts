@@ -2,3 +2,4 @@ export * from './batches.js';
 export * from './database.js';
 export { type Lease, Prisma, PrismaClient, type Role, type Run } from './generated/client.js';
 export * from './histograms.js';
+export { storableText } from './request-rows.js';

@@ -1,0 +1,39 @@
+// Records as rows of `requests`, in JSON. PostgreSQL turns a whole list of those into rows, and
+// back, in one short statement. Prisma's own `createMany` plans a new query for each length of list.
+import { makeRecord, packEvents, type RequestRecord, unpackEvents } from '@plimsoll/metrics';
+
+export type RequestRow = Record<string, unknown>;
+
+/** Each field's column has its name, in snake case. */
+const COLUMNS = (Object.keys(makeRecord({})) as (keyof RequestRecord)[]).map(
+  (field) => [field, field.replace(/[A-Z]/g, (capital) => `_${capital.toLowerCase()}`)] as const,
+);
+
+/** How PostgreSQL spells bytes in text. */
+const HEX_MARK = '\\x';
+
+/** PostgreSQL's text holds no zero byte and no half of a surrogate pair. A target may send either. */
+export function storableText(text: string): string {
+  return text.replace(/\0|\p{Surrogate}/gu, '\ufffd');
+}
+
+export function byteaText(bytes: Uint8Array): string {
+  return HEX_MARK + Buffer.from(bytes).toString('hex');
+}
+
+export function rowOf(record: RequestRecord, key: RequestRow): RequestRow {
+  const row = { ...key };
+  for (const [field, column] of COLUMNS) {
+    const value = record[field];
+    row[column] = typeof value === 'string' ? storableText(value) : value;
+  }
+  row.events = byteaText(packEvents(record.events));
+  return row;
+}
+
+export function recordOf(row: RequestRow): RequestRecord {
+  const record: Record<keyof RequestRecord, unknown> = makeRecord({});
+  for (const [field, column] of COLUMNS) record[field] = row[column];
+  record.events = unpackEvents(Buffer.from((row.events as string).slice(HEX_MARK.length), 'hex'));
+  return record as RequestRecord;
+}
