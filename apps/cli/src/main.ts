@@ -1,3 +1,4 @@
+import { EXIT, InputError, RunError } from '@plimsoll/spec/errors';
 import { VERSION } from '@plimsoll/spec/version';
 import { Command, CommanderError } from 'commander';
 import * as exportRecords from './commands/export.js';
@@ -21,9 +22,9 @@ const COMMANDS: { register(program: Command, finish: (exitCode: number) => void)
   demo,
 ];
 
-async function exitCodeFor(error: unknown): Promise<number> {
+/** Prints what went wrong, and gives the exit code for it. */
+export function reportFailure(error: unknown): number {
   if (error instanceof CommanderError && error.exitCode === 0) return 0;
-  const { EXIT, InputError, RunError } = await import('@plimsoll/spec');
   // Commander has already printed its own message.
   if (error instanceof CommanderError) return EXIT.badInput;
 
@@ -45,6 +46,6 @@ export async function main(argv: string[]): Promise<number> {
     await program.parseAsync(argv);
     return exitCode;
   } catch (error) {
-    return exitCodeFor(error);
+    return reportFailure(error);
   }
 }
