@@ -17,7 +17,7 @@ type Note = (facts: Facts) => Problem | null;
 
 /** A change in TPOT by this ratio, at a load no higher, is the endpoint's own. */
 const DRIFT = 1.25;
-const MIN_DRIFT_REQUESTS = 500;
+const MIN_DRIFT_REQUESTS = 100;
 
 const nothingPasses: Note = ({ lowestMissed, probes, binding, show }) => {
   if (!lowestMissed) return null;
@@ -103,7 +103,7 @@ function driftSign({ probes, show }: Facts): string | null {
         return `${show(level)} failed, but ${show(heavier.level)} passed at another time`;
       }
       const ratio = (paceOf(probe) ?? 0) / (paceOf(heavier) ?? Infinity);
-      if (ratio > DRIFT && probe.log.purpose === 'proof') {
+      if (ratio > DRIFT) {
         const steps = `step ${log.index} than in step ${heavier.log.index}`;
         return `TPOT was ${percent(ratio)} higher in ${steps}, under no more load`;
       }

@@ -18,17 +18,17 @@ export interface Proof {
 }
 
 /** No rate is tried that is near the limit or likely past it, where a pass would be luck. */
-const SAFE = { partOfEstimate: 0.96, chanceOfExcess: 0.15 };
+const SAFE = { partOfEstimate: 0.96, chanceOfExcess: 0.25 };
 /** A first proof may take this part of the time, which leaves enough for a lower load if it fails. */
-const FIRST_PART = 0.7;
+const FIRST_PART = 0.72;
 /** One step's length: the longest of these parts of the time, and of this many step overheads. */
 const PART = { ofLeft: 0.25, ofBudget: 0.1, overheads: 8 };
 /** Long shots are taken only while nothing is proven. */
-const MIN_CHANCE = { first: 0.05, further: 0.2 };
+const MIN_CHANCE = { first: 0.05, further: 0.1 };
 /** A further proof must be expected to raise the answer by this part. */
 const MIN_GAIN = 0.004;
 /** The higher this is, the more load is given up to be sure of proving something. */
-const CAUTION = 6;
+const CAUTION = { early: 1.5, last: 6 };
 
 /** From the highest load worth trying downward, in small steps at first. */
 export function candidatesOf(survey: Survey, range: Range): number[] {
@@ -45,9 +45,13 @@ interface Option {
   chanceIn: Forecast;
 }
 
-function lastTry(options: Option[], windowUs: number): { level: number; chance: number } {
+function lastTry(
+  options: Option[],
+  windowUs: number,
+  caution: number,
+): { level: number; chance: number } {
   const tries = options.map(({ level, chanceIn }) => ({ level, chance: chanceIn(windowUs) }));
-  return best(tries, ({ level, chance }) => level * chance ** CAUTION)!;
+  return best(tries, ({ level, chance }) => level * chance ** caution)!;
 }
 
 /** Null if no proof is worth its time. With `topOnly`, only the top of the range is considered. */
@@ -85,11 +89,11 @@ export function chooseProof(
     return gain >= MIN_GAIN ? { level, windowUs } : null;
   }
 
-  const single = lastTry(options, allUs);
+  const single = lastTry(options, allUs, windowUs === allUs ? CAUTION.last : CAUTION.early);
   if (single.chance < MIN_CHANCE.first) return null;
   const firstUs = FIRST_PART * leftUs - overheadUs;
-  const second = lastTry(options, allUs - firstUs - overheadUs);
-  if (second.chance < 0.8 || windowUs === allUs) return { level: single.level, windowUs };
+  const second = lastTry(options, allUs - firstUs - overheadUs, CAUTION.early);
+  if (second.chance < 0.6 || windowUs === allUs) return { level: single.level, windowUs };
 
   // A first try that fails is also bad news for the load that would follow it.
   const fallback = 0.92 * second.level * second.chance;
