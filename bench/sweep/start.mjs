@@ -4,6 +4,7 @@ import { build } from 'rolldown';
 await build({
   input: 'bench/sweep/main.ts',
   platform: 'node',
+  external: ['hdr-histogram-js'],
   transform: { target: 'node20' },
   output: { file: 'bench/build/sweep.js', format: 'esm' },
 });

@@ -30,8 +30,8 @@ export interface Pulse {
   waitingOver(limitUs: number): number;
 }
 
-/** Past this, every other old beat is dropped, so that a week-long step fits too. */
-const MAX_BEATS = 1024;
+/** Beats are this part of the order's age apart, so a week of them is a few thousand. */
+const RESOLUTION = 1 / 512;
 
 export function meanAnswerUs(from: Beat, to: Beat): number | null {
   return to.ok > from.ok ? (to.answerUs - from.answerUs) / (to.ok - from.ok) : null;
@@ -52,7 +52,7 @@ export function takePulse(startUs: number, shares: number): Pulse {
   };
   const settledAfter = trackSettled(shares);
   const latest: Pick<Batch, 'atUs' | 'inFlight' | 'waitingSinceUs'>[] = [];
-  let beats = [{ ...now }];
+  const beats = [{ ...now }];
   let settledUs = -Infinity;
 
   return {
@@ -78,8 +78,7 @@ export function takePulse(startUs: number, shares: number): Pulse {
         now.answerSquares += endUs * endUs;
       }
       now.atUs = Math.max(now.atUs, atUs);
-      beats.push({ ...now });
-      if (beats.length > MAX_BEATS) beats = beats.filter((_, i) => i % 2 === 0);
+      if (now.atUs - beats.at(-1)!.atUs > (now.atUs - startUs) * RESOLUTION) beats.push({ ...now });
     },
     at(us) {
       let [low, high] = [0, beats.length - 1];

@@ -1,5 +1,6 @@
 // The defaults for how long things take, each worked out here and nowhere else.
 import { durationUs, type Load, type Spec, US_PER_MS, US_PER_S } from '@plimsoll/spec';
+import { GUESSED_ANSWER_US } from '@plimsoll/sweep';
 
 export const DURATION = { us: 60 * US_PER_S, answers: 5 };
 export const MLPERF_DURATION_US = 600 * US_PER_S;
@@ -10,8 +11,6 @@ export const WARMUP = {
   most: { us: 10 * US_PER_S, answers: 10 },
 };
 
-/** What stands in for an answer's time until one has been seen. */
-export const GUESSED_ANSWER_US = US_PER_S;
 /** With no warm-up the stagger is measured, so it only keeps users from starting at one instant. */
 const MEASURED_STAGGER_US = 100 * US_PER_MS;
 

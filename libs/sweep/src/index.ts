@@ -1,10 +1,11 @@
 export { judgeRun } from './capacity.js';
+export { GUESSED_ANSWER_US } from './clock.js';
 export { judgeSteps } from './judge.js';
 export { type Looks, purposeOf, startLooks } from './look.js';
 export { budgetWarning } from './outlook.js';
 export { type Rules, rulesOf, tightestTtftLimitUs } from './rules.js';
 export { isOpenLoop, scoreStep } from './score.js';
-export { type Clock, nextStep, type SweepStep } from './search.js';
+export { nextStep, type SweepStep } from './search.js';
 export { quantile } from './stats.js';
 export { answerUsOf } from './probes.js';
 export { allowedShareOf } from './trials.js';

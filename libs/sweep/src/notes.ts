@@ -1,5 +1,5 @@
 // What a reader of a sweep's answer must know.
-import { countRequests, percentileOf } from '@plimsoll/metrics';
+import { meanOf, percentileOf } from '@plimsoll/metrics';
 import { formatDuration, type Problem } from '@plimsoll/spec';
 import { generatorLimitOf } from './range.js';
 import type { Rules } from './rules.js';
@@ -85,24 +85,27 @@ const backlogBinds: Note = ({ probes, failsAt, show }) => {
   };
 };
 
-function paceOf(probe: Probe): number | null {
-  const { tallies } = probe.measures;
-  const isTelling = !isOverloaded(probe) && countRequests(tallies).ok >= MIN_DRIFT_REQUESTS;
-  return isTelling ? percentileOf(tallies.metrics.tpot, 50) : null;
+/** TPOT's mean and median. Chance moves one or the other, where drift moves both. */
+function pacesOf(probe: Probe): number[] | null {
+  const { tpot } = probe.measures.tallies.metrics;
+  if (isOverloaded(probe) || tpot.count < MIN_DRIFT_REQUESTS) return null;
+  return [meanOf(tpot)!, percentileOf(tpot, 50)!];
 }
 
 function driftSign({ probes, show }: Facts): string | null {
   const percent = (ratio: number): string => `${Math.round(Math.abs(ratio - 1) * 100)}%`;
+  const paces = new Map(probes.map((probe) => [probe, pacesOf(probe)]));
   for (const probe of probes) {
     const { level, slowdown, verdict, log } = probe;
-    if (slowdown && paceOf(probe) && Math.max(slowdown, 1 / slowdown) > DRIFT) {
+    if (slowdown && paces.get(probe) && Math.max(slowdown, 1 / slowdown) > DRIFT) {
       return `TPOT moved by ${percent(slowdown)} within step ${log.index}`;
     }
     for (const heavier of probes.filter((other) => other.level >= level)) {
       if (verdict === 'fail' && heavier.verdict === 'pass') {
         return `${show(level)} failed, but ${show(heavier.level)} passed at another time`;
       }
-      const ratio = (paceOf(probe) ?? 0) / (paceOf(heavier) ?? Infinity);
+      const [own, other] = [paces.get(probe), paces.get(heavier)];
+      const ratio = own && other ? Math.min(...own.map((us, i) => us / other[i]!)) : 1;
       if (ratio > DRIFT) {
         const steps = `step ${log.index} than in step ${heavier.log.index}`;
         return `TPOT was ${percent(ratio)} higher in ${steps}, under no more load`;

@@ -21,6 +21,8 @@ export interface Proof {
 const SAFE = { partOfEstimate: 0.96, chanceOfExcess: 0.25 };
 /** A first proof may take this part of the time, which leaves enough for a lower load if it fails. */
 const FIRST_PART = 0.72;
+/** A fallback must be this likely to pass. It is worth less, since it follows bad news. */
+const FALLBACK = { chance: 0.6, worth: 0.92 };
 /** One step's length: the longest of these parts of the time, and of this many step overheads. */
 const PART = { ofLeft: 0.25, ofBudget: 0.1, overheads: 8 };
 /** Long shots are taken only while nothing is proven. */
@@ -93,10 +95,10 @@ export function chooseProof(
   if (single.chance < MIN_CHANCE.first) return null;
   const firstUs = FIRST_PART * leftUs - overheadUs;
   const second = lastTry(options, allUs - firstUs - overheadUs, CAUTION.early);
-  if (second.chance < 0.6 || windowUs === allUs) return { level: single.level, windowUs };
+  if (second.chance < FALLBACK.chance || windowUs === allUs)
+    return { level: single.level, windowUs };
 
-  // A first try that fails is also bad news for the load that would follow it.
-  const fallback = 0.92 * second.level * second.chance;
+  const fallback = FALLBACK.worth * second.level * second.chance;
   const worth = ({ level, chanceIn }: Option): number => chanceIn(firstUs) * (level - fallback);
   return { level: best(options, worth)!.level, windowUs };
 }

@@ -1,37 +1,23 @@
 // Which load to measure next: climb by doubling, locate the limit with short steps, then prove.
 import { type Load, US_PER_S } from '@plimsoll/spec';
+import {
+  type Clock,
+  curveWindowUs,
+  expectedAnswerUs,
+  GUESSED_ANSWER_US,
+  overheadUsOf,
+  scoutWindowUs,
+} from './clock.js';
 import { lowestOf } from './curve.js';
 import { kneeOf } from './knee.js';
 import { nextOnCurve } from './knee-search.js';
 import { chooseProof } from './proof.js';
 import { levelIn, loadAt, type Range, rangeOf, roundDown, type Sweep } from './range.js';
 import type { Rules } from './rules.js';
-import { best, clamp, quantile } from './stats.js';
-import {
-  answerUsOf,
-  distance,
-  hasMissed,
-  highest,
-  isOverloaded,
-  lowest,
-  type Probe,
-} from './probes.js';
+import { clamp, quantile } from './stats.js';
+import { distance, hasMissed, highest, isOverloaded, lowest } from './probes.js';
 import { capacityAt, type Survey, surveyOf } from './survey.js';
 import type { JudgedStep } from './types.js';
-
-/** What time there is. */
-export interface Clock {
-  budgetUs: number;
-  leftUs: number;
-  /** From ordering a step to its first request. */
-  startDelayUs: number;
-  /** The preflight's answer, if there was one. */
-  answerUs: number | null;
-  /** Set if the spec fixes it. */
-  warmupUs: number | null;
-  /** The spec's duration, which is the most that one step is measured. Infinity if it has none. */
-  maxWindowUs: number;
-}
 
 export interface SweepStep {
   load: Load;
@@ -49,7 +35,6 @@ interface Choice {
   windowUs?: number;
 }
 
-const GUESSED_ANSWER_US = US_PER_S;
 const MAX_INVALID_IN_A_ROW = 4;
 /** A bound on the work of scoring, far above what a search needs. */
 const MAX_STEPS = 200;
@@ -62,43 +47,8 @@ const LOCATE = [
 /** Scouts aim where this many times the allowed share miss: misses are what they learn from. */
 const SCOUT_EXCESS = 1.5;
 const MAX_SCOUT_OVERSHOOT = 1.05;
-const SCOUT_SHARE_OF_BUDGET = 0.02;
 /** A failing load this far above the estimate is near enough to report. */
 const NEAR_FAILURE = 1.25;
-
-function expectedAnswerUs(probes: Probe[], level: number, clock: Clock): number {
-  const calm = probes.filter((probe) => !isOverloaded(probe) && answerUsOf(probe));
-  const nearest = best(calm, (probe) => -distance(probe.level, level));
-  return nearest ? answerUsOf(nearest)! : (clock.answerUs ?? GUESSED_ANSWER_US);
-}
-
-/** Starting, warming up and cooling down. */
-function overheadUsOf(answerUs: number, clock: Clock): number {
-  const warmupUs = clock.warmupUs ?? Math.max(US_PER_S, 2.5 * answerUs);
-  return clock.startDelayUs + warmupUs + 1.5 * answerUs;
-}
-
-function scoutWindowUs(
-  { level, aim }: Choice,
-  answerUs: number,
-  range: Range,
-  clock: Clock,
-): number {
-  const isOpenLoop = range.over === 'rate';
-  const requestUs = isOpenLoop ? US_PER_S / level : answerUs / level;
-  const countingUs = Math.min(30 * requestUs, clock.budgetUs / 12);
-  if (aim === 'curve') {
-    const shareUs = Math.min(5 * US_PER_S, clock.budgetUs / 20);
-    return Math.max(
-      (isOpenLoop ? 20 : 4) * Math.min(answerUs, clock.budgetUs / 200),
-      shareUs,
-      countingUs,
-      answerUs,
-    );
-  }
-  const leastUs = Math.max((isOpenLoop ? 5 : 3) * answerUs, 2 * US_PER_S, countingUs);
-  return Math.max(leastUs, Math.min(SCOUT_SHARE_OF_BUDGET * clock.budgetUs, 20 * leastUs));
-}
 
 /** One request in flight, unless the spec says where to start. */
 function firstLevel(sweep: Sweep, clock: Clock): number {
@@ -221,10 +171,10 @@ export function nextStep(steps: JudgedStep[], clock: Clock, rules: Rules): Sweep
   const roomUs = clock.leftUs - overheadUsOf(answerUs, clock);
   const leastUs = Math.min(clock.maxWindowUs, Math.max(US_PER_S, 2 * answerUs));
   if (steps.length > 0 && roomUs < leastUs) return null;
+  const load = loadAt(choice.level, range.over);
+  const usualUs = (choice.aim === 'curve' ? curveWindowUs : scoutWindowUs)(load, answerUs, clock);
   const wantedUs =
-    choice.aim === 'prove'
-      ? (choice.windowUs ?? roomUs)
-      : Math.max(choice.windowUs ?? 0, scoutWindowUs(choice, answerUs, range, clock));
+    choice.aim === 'prove' ? (choice.windowUs ?? roomUs) : Math.max(choice.windowUs ?? 0, usualUs);
   const windowUs = Math.round(Math.max(leastUs, Math.min(wantedUs, roomUs, clock.maxWindowUs)));
-  return { load: loadAt(choice.level, range.over), aim: choice.aim, windowUs, answerUs };
+  return { load, aim: choice.aim, windowUs, answerUs };
 }
