@@ -72,12 +72,10 @@ export async function runStep(run: Run, plan: StepPlan): Promise<StepScore> {
     () => save(cutAt(pulse.startUs), pulse.startUs, []),
   );
 
-  // A share that was lost after the window had settled took nothing measured with it.
-  const problems = closing ? [] : losses;
   const isWhole = pulse.isOver() && losses.length === 0 && !run.signal.aborted;
   closing ??= (isWhole ? watch.atOrderEnd() : null) ?? cutAt(stoppedUs);
   if (closing.ending === 'cut_short') hasEnded(run);
-  await save(closing, Math.max(stoppedUs, source.nowUs()), problems);
+  await save(closing, Math.max(stoppedUs, source.nowUs()), losses);
 
   const score = await scoreStored(run, log.steps[index]!);
   run.scores.push(score);

@@ -148,9 +148,10 @@ describe('what is said plainly', () => {
 
   test('the endpoint died under the load', async () => {
     let isDown = false;
-    const server = scriptedServer(({ open }) =>
-      (isDown ||= open > 10) ? { ending: 'server_error' } : {},
-    );
+    const server = scriptedServer(({ open }) => {
+      isDown ||= open > 10;
+      return isDown ? { ending: 'server_error' } : {};
+    });
     const { log } = await runOn(server, overRate());
     expect(log.ending).toMatchObject({ how: 'incomplete', problem: { code: 'not_recovered' } });
   });

@@ -17,6 +17,8 @@ const NOTHING: Counts = { samples: 0, misses: 0, bursts: NO_BURSTS };
 const SIZE_ERROR = 0.3;
 /** An objective that is judged on its observed value could pass by luck, so aim well inside it. */
 const OBSERVED_MARGIN = 0.7;
+/** Queues are shorter at a lower load: bursts and their reach fall as these powers of it. */
+const FALL = { ofBursts: 2, ofReach: 10 };
 /** Every so many of a curve's shapes is enough for a forecast. */
 const THINNING = 3;
 
@@ -26,7 +28,7 @@ function chanceToPass(allowed: number, risk: number): (had: Counts, coming: Coun
   const z = -normalQuantile(risk);
   return (had, coming) => {
     const { samples, misses, bursts } = addCounts(had, coming);
-    if (samples < needed * bursts.unseen) return 0;
+    if (coming.samples <= 0 || samples < needed * bursts.unseen) return 0;
     const size = burstSize(bursts, misses);
     // The square root of a Poisson count is near normal, with a deviation of one half.
     const room = Math.sqrt((allowed * samples) / size) - z / 2 - Math.sqrt(misses / size);
@@ -64,8 +66,9 @@ function forecastGauge(gauge: Gauge, probes: Probe[], level: number, rules: Rule
   const samplesPerUs = (scale * trials.samples) / probe.measures.windowUs;
   const unseen = Math.max(1, trials.samples / trials.requests, scale * trials.bursts.unseen);
   const borrowed = borrowBursts(neighbours, level);
-  // Queues are shorter at a lower load, and so are their bursts.
-  const shrink = Math.min(1, scale) ** 2;
+  const lighter = Math.min(1, level / borrowed.level);
+  const shrink = lighter ** FALL.ofBursts;
+  const seenReach = borrowed.reach * lighter ** FALL.ofReach;
   const ofMisses = Math.max(1, shrink * borrowed.ofMisses);
   const ofTail = Math.max(1, shrink * borrowed.ofTail);
   const carried = trialsIn(stepsCarriedTo(level, probes), index).filter((set) => set.length > 0);
@@ -74,7 +77,7 @@ function forecastGauge(gauge: Gauge, probes: Probe[], level: number, rules: Rule
   const chanceOf = chanceToPass(allowed, riskOf(rules, 'proof'));
 
   function chanceAt(share: number, samples: number): number {
-    const reach = curve ? reachAt(share, allowed, tailRule) : borrowed.reach;
+    const reach = Math.max(seenReach, reachAt(share, allowed, tailRule));
     const bursts = { ofMisses, ofTail, reach, unseen };
     const misses = share * samples;
     // Large bursts are rare, so a step may well see none.

@@ -33,19 +33,25 @@ export function calmOf(neighbours: Neighbour[]): Neighbour[] {
   return held.filter(({ probe }) => probe.level <= top);
 }
 
-export function borrowBursts(neighbours: Neighbour[], level: number): Omit<Bursts, 'unseen'> {
-  function mean(key: keyof Bursts, countOf: (trials: Trials) => number): number {
+export interface Borrowed extends Omit<Bursts, 'unseen'> {
+  /** The load at which the tail's figures were seen, on average. */
+  level: number;
+}
+
+export function borrowBursts(neighbours: Neighbour[], level: number): Borrowed {
+  function mean(count: 'samples' | 'misses', valueOf: (each: Neighbour) => number): number {
     const weights = neighbours.map(
       ({ probe, trials }) =>
-        countOf(trials) / (1 + (distance(probe.level, level) / NEIGHBOURHOOD) ** 2),
+        trials[count] / (1 + (distance(probe.level, level) / NEIGHBOURHOOD) ** 2),
     );
-    return sum(neighbours.map(({ trials }, i) => weights[i]! * trials.bursts[key])) / sum(weights);
+    return sum(neighbours.map((each, i) => weights[i]! * valueOf(each))) / sum(weights);
   }
-  const ofTail = mean('ofTail', ({ samples }) => samples);
+  const ofTail = mean('samples', ({ trials }) => trials.bursts.ofTail);
   const hasMisses = neighbours.some(({ trials }) => trials.misses > 0);
   return {
-    ofMisses: hasMisses ? mean('ofMisses', ({ misses }) => misses) : ofTail,
+    ofMisses: hasMisses ? mean('misses', ({ trials }) => trials.bursts.ofMisses) : ofTail,
     ofTail,
-    reach: mean('reach', ({ samples }) => samples),
+    reach: mean('samples', ({ trials }) => trials.bursts.reach),
+    level: mean('samples', ({ probe }) => probe.level),
   };
 }

@@ -25,6 +25,8 @@ const FIRST_PART = 0.72;
 const FALLBACK = { chance: 0.6, worth: 0.92 };
 /** One step's length: the longest of these parts of the time, and of this many step overheads. */
 const PART = { ofLeft: 0.25, ofBudget: 0.1, overheads: 8 };
+/** A forecast is of one look at the end. A proof has several, which is like this much more time. */
+const LOOKS_WORTH = 1.35;
 /** Long shots are taken only while nothing is proven. */
 const MIN_CHANCE = { first: 0.05, further: 0.1 };
 /** A further proof must be expected to raise the answer by this part. */
@@ -84,21 +86,26 @@ export function chooseProof(
 
   if (proven !== null) {
     const gains = options.map(({ level, chanceIn }) => {
-      const chance = chanceIn(allUs);
+      const chance = chanceIn(LOOKS_WORTH * allUs);
       return { level, gain: chance < MIN_CHANCE.further ? 0 : chance * (level / proven - 1) };
     });
     const { level, gain } = best(gains, (each) => each.gain)!;
     return gain >= MIN_GAIN ? { level, windowUs } : null;
   }
 
-  const single = lastTry(options, allUs, windowUs === allUs ? CAUTION.last : CAUTION.early);
+  const afterUs = allUs - windowUs - overheadUs;
+  const isLastTry = lastTry(options, afterUs, CAUTION.last).chance < FALLBACK.chance;
+  const single = isLastTry
+    ? lastTry(options, allUs, CAUTION.last)
+    : lastTry(options, LOOKS_WORTH * allUs, CAUTION.early);
   if (single.chance < MIN_CHANCE.first) return null;
   const firstUs = FIRST_PART * leftUs - overheadUs;
   const second = lastTry(options, allUs - firstUs - overheadUs, CAUTION.early);
-  if (second.chance < FALLBACK.chance || windowUs === allUs)
-    return { level: single.level, windowUs };
+  if (isLastTry) return { level: single.level, windowUs: allUs };
+  if (second.chance < FALLBACK.chance) return { level: single.level, windowUs };
 
   const fallback = FALLBACK.worth * second.level * second.chance;
-  const worth = ({ level, chanceIn }: Option): number => chanceIn(firstUs) * (level - fallback);
+  const worth = ({ level, chanceIn }: Option): number =>
+    chanceIn(LOOKS_WORTH * firstUs) * (level - fallback);
   return { level: best(options, worth)!.level, windowUs };
 }

@@ -33,15 +33,16 @@ export function rulesOf(spec: Spec | null, scoring: Scoring): Rules {
 const LOADGEN_RISK = 0.01;
 
 /**
- * A fixed step is judged once and may spend all the risk. A proof is looked at several times, and
- * scouts are many, so each of their looks gets a part.
+ * A fixed step is judged once and may spend all the risk, but at a rate keeps half back for error in
+ * the size of its bursts. A proof is looked at several times, and scouts are many, so each look gets a part.
  */
 const LOOKS_SHARING_RISK = { fixed: 1, proof: 2.5, scout: 10 };
 
 /** The chance of a wrong verdict that one look at a step may take. */
 export function riskOf(rules: Rules, purpose: StepLog['purpose']): number {
   if (rules.spec?.mode === 'mlperf') return LOADGEN_RISK;
-  return (1 - rules.confidence) / LOOKS_SHARING_RISK[purpose];
+  const isFixedRate = purpose === 'fixed' && rules.spec?.load.rate;
+  return (1 - rules.confidence) / (isFixedRate ? 2 : LOOKS_SHARING_RISK[purpose]);
 }
 
 /** Imported records may have no order in time, and LoadGen's rule ignores it. */

@@ -152,7 +152,7 @@ describe('verdicts', () => {
         freeS = Math.max(freeS, dueS) + drawS(serviceRate);
         return request(Math.round(dueS * S), Math.round(1000 * (freeS - dueS)));
       });
-      const spec = { slo: `ttft p99 <= ${limitMs}ms` };
+      const spec = { slo: `ttft p99 <= ${limitMs}ms`, load: { rate } };
       const step = judge([{ records }], { seconds: Math.ceil(dueS), load: { rate }, spec });
       if (step.verdict === 'pass') passes++;
       if (step.objectives[0].met) met++;
