@@ -18,6 +18,14 @@ test('reuses connections to a server that keeps them', () => {
   expect(run.connections).toBe(2);
 });
 
+test('opens few more connections than users when all answers end in one burst', () => {
+  const run = runVirtual({
+    order: orderOf({ concurrency: 500 }, { ...exactly(1000), staggerUs: 100 * MS }),
+    serve: (call) => answer(call, S),
+  });
+  expect(run.connections).toBe(550);
+});
+
 test('writes nothing to a socket that the server closes after each stream', () => {
   const run = runVirtual({
     order: orderOf({ concurrency: 4 }, exactly(100)),

@@ -7,6 +7,8 @@ import type { Connection, Transport } from './transport.js';
 
 /** llama.cpp promises keep-alive and then closes after each stream. That shows within this time. */
 export const PROBATION_US = 50 * US_PER_MS;
+/** When many sockets rest at once, that none has closed says as much, and sooner. */
+const CROWD = { sockets: 32, probationUs: 10 * US_PER_MS };
 /** Below the five seconds after which uvicorn, llama.cpp and Node close an idle socket. */
 const IDLE_LIMIT_US = 4 * US_PER_S;
 /** The part of a server's `Keep-Alive: timeout` that is relied on. */
@@ -81,7 +83,8 @@ export function createPool(transport: Transport, nowUs: Clock, maxSockets: numbe
 
   function isSafe(lease: Lease, idleUs: number): boolean {
     if (!lease.isReused) return true;
-    if (idleUs < PROBATION_US) return server === 'keeps';
+    const isCrowd = server === 'unknown' && idle.size >= CROWD.sockets;
+    if (idleUs < (isCrowd ? CROWD.probationUs : PROBATION_US)) return server === 'keeps';
     if (server === 'unknown') server = 'keeps';
     return true;
   }

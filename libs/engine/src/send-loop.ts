@@ -14,8 +14,11 @@ import {
 import type { Part } from './parts.js';
 import { Queue } from './queue.js';
 
-/** A backlog is worked off this many at a time, so that streams are read and stamped in between. */
-const STARTS_PER_TURN = 16;
+/**
+ * A backlog is worked off for about as long as the last reading of the streams took, within these
+ * bounds. So in a burst neither sending nor stamping starves the other.
+ */
+const SENDING_TURN_US = { least: US_PER_MS, most: 5 * US_PER_MS };
 /** Requests that are due and unsent. Past this the order stops, before memory runs out. */
 export const MAX_BACKLOG = 250_000;
 /** A longer list would say no more, and every batch would repeat it. */
@@ -65,6 +68,7 @@ export function createSendLoop(options: SendLoopOptions): SendLoop {
   const freedUs = new Queue<number>();
   let unusedPlaces = part.maxInFlight;
   let checkAtUs = startUs;
+  let lastTurnUs = startUs;
   let ending: LoopEnding | null = null;
 
   const hasPlace = (): boolean => active.size < part.maxInFlight;
@@ -97,6 +101,17 @@ export function createSendLoop(options: SendLoopOptions): SendLoop {
     const exchange = new Exchange(rules, request, start, onFinished);
     active.add(exchange);
     checkAtUs = Math.min(checkAtUs, exchange.deadlineUs);
+  }
+
+  /** False if time ran out first. */
+  function beginUntil(untilUs: number): boolean {
+    while (backlog.length > 0 && hasPlace()) {
+      const request = options.nextRequest();
+      if (!request) break;
+      begin(request);
+      if (nowUs() >= untilUs) return false;
+    }
+    return true;
   }
 
   function admit(untilUs: number): void {
@@ -139,12 +154,10 @@ export function createSendLoop(options: SendLoopOptions): SendLoop {
     admit(atUs);
     if (backlog.length >= MAX_BACKLOG) end('overflowed');
 
-    for (let started = 0; backlog.length > 0 && hasPlace(); started++) {
-      if (started === STARTS_PER_TURN) return atUs;
-      const request = options.nextRequest();
-      if (!request) break;
-      begin(request);
-    }
+    const { least, most } = SENDING_TURN_US;
+    const hasCaughtUp = beginUntil(atUs + Math.min(most, Math.max(least, atUs - lastTurnUs)));
+    lastTurnUs = nowUs();
+    if (!hasCaughtUp) return atUs;
     const nextDueUs = demand.nextDueUs();
     if (quota && nextDueUs === Infinity && active.size + backlog.length === 0) end('done');
     return nextDueUs;
