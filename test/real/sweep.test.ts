@@ -12,10 +12,10 @@ import { startLlama } from './support/llama.js';
 import { startPostgres, startRedis } from './support/stores.js';
 
 const SLOTS = 4;
-const FLAGS = '--prompt-tokens 32 --output-tokens 32 --max 32 --budget 60s --max-lag 1m';
+const FLAGS = '--prompt-tokens 32 --output-tokens 64 --max 32 --budget 100s --max-lag 1m';
 
 let llama;
-beforeAll(async () => void (llama = await startLlama({ slots: SLOTS })));
+beforeAll(async () => void (llama = await startLlama({ slots: SLOTS, micro: true })));
 afterAll(() => llama?.stop());
 
 const sweep = (more = [], options = {}) =>

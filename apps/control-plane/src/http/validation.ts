@@ -13,7 +13,7 @@ import { z } from 'zod';
 function mistakesIn(issue: z.core.$ZodIssue, schema: z.ZodType): Mistake[] {
   if (issue.code !== 'unrecognized_keys' || !(schema instanceof z.ZodObject))
     return explain([issue]);
-  const known = Object.keys(schema.shape as object);
+  const known = Object.keys(schema.shape);
   return issue.keys.map((key) => ({
     key: printable(key),
     message: `unknown parameter. ${suggest(key, known)}`,

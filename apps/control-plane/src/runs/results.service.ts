@@ -129,7 +129,10 @@ export class ResultsService {
         after = sequence;
         yield streamed(JSON.parse(progress) as Progress);
       }
-      if (hasEnded(status)) return yield streamed({ type: 'end', status, exit_code: exitCode });
+      if (hasEnded(status)) {
+        yield streamed({ type: 'end', status, exit_code: exitCode });
+        return;
+      }
 
       if (tick && tick !== lastTick && events.length === 0) {
         lastTick = tick;
