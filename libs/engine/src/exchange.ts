@@ -10,6 +10,8 @@ import type { Failure, HttpHeaders, HttpRequest, Listener } from './transport.js
 const RESEND_WITHIN_US = US_PER_S;
 /** How long the body's end is awaited after the API's end marker, to save the connection. */
 export const LINGER_US = 100 * US_PER_MS;
+/** How long usage and the end marker are awaited after a finish reason and the last output. */
+const AFTER_FINISH_US = 5 * US_PER_S;
 const NO_BODY = new Uint8Array(0);
 const UNANSWERED = {
   end: 'network_error',
@@ -136,8 +138,12 @@ export class Exchange implements Listener {
     if (reader.outputEvents !== this.outputEvents) {
       this.outputEvents = reader.outputEvents;
       this.lastOutputUs = atUs;
+      this.lingerUntilUs = Infinity;
     }
-    if (reader.isOver) this.lingerUntilUs = Math.min(this.lingerUntilUs, atUs + LINGER_US);
+    if (reader.isOver || reader.hasFinishReason) {
+      const waitUs = reader.isOver ? LINGER_US : AFTER_FINISH_US;
+      this.lingerUntilUs = Math.min(this.lingerUntilUs, atUs + waitUs);
+    }
     if (wantsMore) return;
     this.rules.pool.drop(this.lease);
     this.finish('end', atUs, null);

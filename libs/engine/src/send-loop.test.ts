@@ -272,6 +272,15 @@ describe('deadlines', () => {
     expect(record.error).toContain('the timeout of 2s');
   });
 
+  test('end a stream that only pings after its finish reason', () => {
+    function serve(call: Call) {
+      call.after(0, () => call.listener.onHead(200, {}));
+      write(call, S, TOKEN + FINISH.replace('data: [DONE]', ': ping'));
+      write(call, 3 * S, ': ping\n\n');
+    }
+    expect(runVirtual({ order, serve }).records).toMatchObject([{ outcome: 'ok', endUs: 6 * S }]);
+  });
+
   test('cover a connection that never opens', () => {
     const [record] = runVirtual({ order, target, connectUs: 9 * S, serve: never }).records;
     expect(record).toMatchObject({ outcome: 'timeout', sentUs: null, httpStatus: null });

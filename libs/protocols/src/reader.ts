@@ -41,6 +41,8 @@ export interface ResponseReader {
   readonly outputEvents: number;
   /** Nothing more can change the result. Reading on to the body's end only saves the connection. */
   readonly isOver: boolean;
+  /** A finish reason has come. Usage and the end marker may still follow. */
+  readonly hasFinishReason: boolean;
   /** Must be called once for every reader. */
   finish(how: Ending): ResponseFields;
 }
@@ -81,6 +83,10 @@ class Reader implements ResponseReader {
 
   get isOver(): boolean {
     return this.body.isOver;
+  }
+
+  get hasFinishReason(): boolean {
+    return this.body.answer.finishReason !== null;
   }
 
   read(chunk: Uint8Array, atUs: number): boolean {
