@@ -47,12 +47,13 @@ async function sweep(connection: Connection, spec: Spec, signal: AbortSignal): P
 }
 
 function sayWhatNext({ server, token }: Connection, endpoint: string, id: string): void {
+  const command = process.env.npm_lifecycle_event === 'start' ? 'npm start --' : 'plimsoll';
   console.log(`
 The control plane is still up, with its API docs at ${server}/docs. In another terminal:
 
   export PLIMSOLL_TOKEN=${token}
-  npm start -- report ${id} --server ${server} --slo 'ttft p95 <= 50ms'
-  npm start -- run --server ${server} --url ${endpoint} --concurrency 8 --duration 10s
+  ${command} report ${id} --server ${server} --slo 'ttft p95 <= 50ms'
+  ${command} run --server ${server} --url ${endpoint} --concurrency 8 --duration 10s
 
 Ctrl-C stops it and discards its runs.`);
 }

@@ -8,7 +8,7 @@ export const portNumber = whole(0, 65_535);
 export function checkFlag<T>(flag: string, schema: z.ZodType<T>, value: unknown): T {
   const result = schema.safeParse(value, { reportInput: true });
   if (result.success) return result.data;
-  throw new InputError(explain(result.error.issues).map(({ message }) => ({ key: flag, message })));
+  throw new InputError(explain(result.error.issues.map((issue) => ({ ...issue, path: [flag] }))));
 }
 
 export function connectionTo(server: string): Connection {

@@ -4,7 +4,7 @@ import { type Batch, decodeBatch, type RunLog } from '@plimsoll/metrics';
 import type { Report, ReportQuery } from '@plimsoll/report';
 import type { Spec } from '@plimsoll/spec';
 import { EventSourceParserStream } from 'eventsource-parser/stream';
-import { call, callForJson, type Connection, noAnswer } from './http.js';
+import { ApiError, call, callForJson, type Connection, noAnswer } from './http.js';
 import type { RunEvent, RunSummary } from './runs.js';
 
 const ANSWER_WITHIN_MS = 30_000;
@@ -72,7 +72,9 @@ export function runClient(connection: Connection, id: string): RunClient {
       const messages = body!
         .pipeThrough(new TextDecoderStream())
         .pipeThrough(new EventSourceParserStream());
-      for await (const { id = lastId, data } of unbroken(messages)) {
+      for await (const { id = lastId, event: name, data } of unbroken(messages)) {
+        // NestJS's way of saying that a stream failed after it had begun.
+        if (name === 'error') throw new ApiError('its stream of events failed');
         yield { id, event: JSON.parse(data) as RunEvent };
       }
     },
