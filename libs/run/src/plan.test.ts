@@ -25,6 +25,11 @@ test('a sweep has a bound on requests only with a max, and max_time cuts it', ()
   expect(planOf(spec)).toMatchObject({ mostUs: 100e6, mostRequests: 5000 });
 });
 
+test('a cap in extra_body replaces the length of answers', () => {
+  const target = { url: 'http://localhost:8000', extra_body: { max_tokens: 4000 } };
+  expect(planOf(specOf({ target, load: { requests: 10 } })).mostOutputTokens).toBe(40_000);
+});
+
 test('slow answers lengthen the default budget', () => {
   expect(planOf(specOf({ sweep: {} }), { answerUs: 40e6 }).mostUs).toBe(6000e6);
 });

@@ -1,6 +1,7 @@
 // What a spec will do, told before it does it.
 import {
   formatDuration,
+  isSection,
   levelOf,
   type Load,
   meanLength,
@@ -130,6 +131,17 @@ function assumptionsOf(spec: Spec, answerUs: number | null): string[] {
   ];
 }
 
+/** A cap in `extra_body` takes the place of `output_tokens`. */
+function outputTokensOf({ target: { extra_body }, workload }: Spec): number {
+  const { max_tokens, max_completion_tokens, max_output_tokens, options } = extra_body;
+  const nested = isSection(options) ? options.num_predict : undefined;
+  const caps = [max_tokens, max_completion_tokens, max_output_tokens, nested];
+  const cap = caps.find((each) => typeof each === 'number');
+  if (cap === undefined) return meanLength(workload.output_tokens);
+  // Ollama and llama.cpp read a negative cap as none.
+  return cap < 0 ? Infinity : cap;
+}
+
 export function planOf(spec: Spec, target?: TargetProfile): Plan {
   const answerUs = target?.answerUs ?? null;
   const stretches = spec.sweep
@@ -151,7 +163,7 @@ export function planOf(spec: Spec, target?: TargetProfile): Plan {
     mostUs: bounded(total.us),
     mostRequests: bounded(total.requests),
     mostInputTokens: bounded(total.requests * meanLength(spec.workload.prompt_tokens)),
-    mostOutputTokens: bounded(total.requests * meanLength(spec.workload.output_tokens)),
+    mostOutputTokens: bounded(total.requests * outputTokensOf(spec)),
     assumptions: assumptionsOf(spec, answerUs),
   };
 }
