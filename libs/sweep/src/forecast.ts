@@ -14,7 +14,7 @@ export type Forecast = (windowUs: number) => number;
 
 const NOTHING: Counts = { samples: 0, misses: 0, bursts: NO_BURSTS };
 /** A forecast of a burst's size is good to about this much, as a logarithm. */
-const SIZE_ERROR = 0.3;
+const SIZE_ERROR = 0.4;
 /** An objective that is judged on its observed value could pass by luck, so aim well inside it. */
 const OBSERVED_MARGIN = 0.7;
 /** Queues are shorter at a lower load: bursts and their reach fall as these powers of it. */

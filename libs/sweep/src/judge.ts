@@ -5,7 +5,7 @@ import { type Trials, verdictOf } from './trials.js';
 import type { Findings, JudgedStep, Judgement, ObjectiveResult, StepScore } from './types.js';
 
 /** Past these ratios of load, a step's misses would only hide how few the lower load has. */
-const BANDS = [1.03, 1.12];
+const BANDS = [1.03, 1.12, 1.35];
 
 /**
  * Sets of earlier steps that ran at a load or a little above it. Less load cannot miss more, so

@@ -1,9 +1,10 @@
 // What a sweep's steps say, taken together. The search and the answer both start from this.
+import { perSecond } from '@plimsoll/metrics';
 import { burstSize } from './bursts.js';
 import { type Curve, fitCurve, lowestOf, type Point } from './curve.js';
 import { borrowBursts, calmOf, type Neighbour, neighboursOf } from './neighbours.js';
 import { answerUsOf, highest, isOverloaded, lowest, type Probe, probesOf } from './probes.js';
-import { best, quantile } from './stats.js';
+import { best, quantile, sum } from './stats.js';
 import { weightOf } from './trials.js';
 import type { JudgedStep } from './types.js';
 
@@ -76,7 +77,14 @@ function backlogCurves(probes: Probe[], failsAt: number | null): Curve[] {
       ? { level: probe.level, samples: OVERLOAD_SAMPLES, misses: OVERLOAD_SAMPLES }
       : { level: probe.level, samples: answers, misses: 0 };
   });
-  return [fitCurve(points, BACKLOG_ALLOWED, failsAt)];
+  const curve = fitCurve(points, BACKLOG_ALLOWED, failsAt);
+  if (probes.some(({ trials }) => trials.some(({ misses }) => misses > 0))) return [curve];
+
+  // With nothing else to stop it, a rate just past saturation takes very long to show its backlog.
+  const saturated = probes.filter(isOverloaded).map(({ measures }) => measures);
+  const answered = sum(saturated.map(({ arrived }) => arrived.requests));
+  const most = perSecond(answered, sum(saturated.map(({ windowUs }) => windowUs))) || Infinity;
+  return [curve.map((shape) => ({ ...shape, capacity: Math.min(shape.capacity, most) }))];
 }
 
 export function surveyOf(steps: JudgedStep[]): Survey {
