@@ -159,11 +159,10 @@ export class Exchange implements Listener {
     const { pool } = this.rules;
     pool.drop(this.lease);
     const isPrompt = atUs - (this.writtenUs ?? atUs) < RESEND_WITHIN_US;
-    if (!this.lease.isReused || this.reader || !isPrompt)
-      return this.finish('reset', atUs, failure);
-    pool.noteDeath();
+    const mayHaveBeenClosed = this.lease.isReused && !this.reader && isPrompt;
+    if (mayHaveBeenClosed) pool.noteDeath();
     // Without a reset the server had read the request: that is its failure, and is not tried again.
-    if (failure.kind !== 'reset') return this.finish('reset', atUs, failure);
+    if (!mayHaveBeenClosed || failure.kind !== 'reset') return this.finish('reset', atUs, failure);
     this.resends++;
     this.lease = pool.takeNew();
     this.send(atUs);

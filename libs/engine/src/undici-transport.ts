@@ -1,5 +1,4 @@
-// HTTP through undici, which knows proxies. An event costs about half as much again as it does in
-// direct-transport.ts.
+// HTTP through undici, which knows proxies. An event costs more than in direct-transport.ts.
 import { type Dispatcher, errors } from 'undici';
 import { createDispatcher } from './dispatcher.js';
 import {
