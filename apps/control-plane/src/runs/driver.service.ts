@@ -11,11 +11,14 @@ import { clockUs } from '../core/clock.js';
 import { LOG } from '../core/core.module.js';
 import { topics, Wakeups } from '../core/wakeups.js';
 import { FleetService } from '../fleet/fleet.service.js';
-import { FAULT, SHUT_DOWN } from './endings.js';
+import { FAULT, SHUT_DOWN, UNREPORTABLE } from './endings.js';
 import { HeldRun, RunTakenError } from './held-run.js';
 
 type Which = Prisma.RunWhereInput & { id: string };
 type Work = (run: HeldRun, stopped: AbortSignal) => Promise<Report>;
+
+/** Counted by the run's epoch, so that a report which kills the process is given up too. */
+const MAX_TRIES = 3;
 
 @Injectable()
 export class DriverService {
@@ -35,7 +38,11 @@ export class DriverService {
 
   /** Ends a run that nobody is driving. One whose loop had ended keeps that ending. */
   conclude(which: Which, ending: RunEnding): Promise<void> {
-    return this.hold(which, (run) => run.endAs(run.log.ending ?? ending));
+    return this.hold(which, (run) =>
+      run.row.epoch > MAX_TRIES
+        ? run.emptyReport(UNREPORTABLE)
+        : run.endAs(run.log.ending ?? ending),
+    );
   }
 
   /** Stops the load, and resolves once the run has its report. Queued runs stay queued. */

@@ -27,6 +27,12 @@ export const FAULT = incomplete(
   'Its log has the cause. These figures cover what had been stored.',
 );
 
+export const UNREPORTABLE = incomplete(
+  'report_failed',
+  "The control plane could not make a report of the run's records.",
+  'Its log has the cause. The records are still stored.',
+);
+
 export const EXPIRED = incomplete(
   'max_time',
   'The run reached its time limit while it waited for the runs before it.',

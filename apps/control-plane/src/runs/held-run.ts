@@ -116,4 +116,9 @@ export class HeldRun {
     await this.saveLog({ ...this.log, ending });
     return buildReport(storedRun(this.prisma, this.log));
   }
+
+  /** A report that reads no record. The stored log keeps its steps, so a later query can try again. */
+  emptyReport(ending: RunEnding): Promise<Report> {
+    return buildReport(storedRun(this.prisma, { ...this.log, steps: [], ending }));
+  }
 }
