@@ -277,7 +277,11 @@ describe('the API', () => {
 
   test('answers mistakes with a problem document that names the field', async () => {
     const id = await api.submit(target.spec({ requests: 1 }));
+    const unstreamed = await api.submit(
+      target.spec({ requests: 1 }, { target: { stream: false } }),
+    );
     await api.ended(id);
+    await api.ended(unstreamed);
     const spec = (more) => ({ body: target.spec({ requests: 1 }, more) });
     const cases = [
       ['runs', { body: target.spec({ concurency: 2 }) }, 'load.concurency'],
@@ -292,6 +296,7 @@ describe('the API', () => {
       ],
       ['runs?limit=0', {}, 'limit'],
       [`runs/${id}/report?slo=fast`, {}, 'slo'],
+      [`runs/${unstreamed}/report?slo=${encodeURIComponent('ttft p99 <= 1s')}`, {}, 'slo'],
       [`runs/${id}/report?sol=1`, {}, 'sol'],
       [`runs/${id}/records?deadline=soon`, {}, 'deadline'],
       ['runs', { body: '{"target":' }, undefined, 400],
