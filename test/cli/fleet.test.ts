@@ -252,7 +252,8 @@ describe('the API', () => {
     ]);
     expect(Object.keys(paths)).toContain('/api/v1/runs/{id}/records');
     expect(await api.json(`runs/${id}`)).toMatchObject({ status: 'running' });
-    await api.json(`runs/${id}/cancel`, { method: 'POST' });
+    const headers = { 'content-type': 'application/json' };
+    await api.json(`runs/${id}/cancel`, { method: 'POST', headers });
     expect(await api.ended(id)).toMatchObject({ status: 'cancelled' });
   });
 
@@ -316,6 +317,13 @@ describe('the API', () => {
       expect(problem.detail).not.toContain(KEY);
     }
     expect(forbiddenTarget.requests).toEqual([]);
+
+    // What curl -d sends unless it is told otherwise.
+    const headers = { 'content-type': 'application/x-www-form-urlencoded' };
+    expect(await (await api.send('runs', { ...spec(), headers })).json()).toMatchObject({
+      status: 415,
+      detail: expect.stringContaining('Content-Type: application/json'),
+    });
   });
 
   test('shows who is connected, and refuses a worker with a wrong token or release', async () => {

@@ -1,4 +1,5 @@
 import 'reflect-metadata';
+import { UnsupportedMediaTypeException } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
 import { FastifyAdapter, type NestFastifyApplication } from '@nestjs/platform-fastify';
 import { DocumentBuilder, SwaggerModule } from '@nestjs/swagger';
@@ -38,7 +39,17 @@ function serveDocs(app: NestFastifyApplication): void {
 export async function createApp(core: Core): Promise<NestFastifyApplication> {
   const adapter = new FastifyAdapter({ bodyLimit: MAX_JSON_BYTES, forceCloseConnections: true });
   const fastify = adapter.getInstance();
-  fastify.removeContentTypeParser('text/plain');
+  fastify.removeAllContentTypeParsers();
+  const parseJson = fastify.getDefaultJsonParser('error', 'error');
+  // Many clients name this type on every call, and their cancel has no body.
+  fastify.addContentTypeParser<string>(
+    'application/json',
+    { parseAs: 'string' },
+    (request, body, done) => (body === '' ? done(null) : parseJson(request, body, done)),
+  );
+  fastify.addContentTypeParser('*', (_request, _body, done) =>
+    done(new UnsupportedMediaTypeException('Send JSON, with "Content-Type: application/json".')),
+  );
   // Left unread: an upload is large, and is read only once its token has been checked.
   fastify.addContentTypeParser(MSGPACK, (_request, _body, done) => done(null));
 
@@ -49,7 +60,7 @@ export async function createApp(core: Core): Promise<NestFastifyApplication> {
     {
       logger: false,
       abortOnError: false,
-      // Leaves JSON to Fastify, and adds no parser for forms.
+      // Keeps the parsers above, and adds none for forms.
       bodyParser: false,
     },
   );
