@@ -3,6 +3,7 @@ import { openDatabase } from '@plimsoll/database';
 import { InputError, messageOf } from '@plimsoll/spec';
 import type { Logger } from 'pino';
 import { AccessService, type NewTokens } from './access/access.service.js';
+import { logConnectionErrors } from './core/connection-errors.js';
 import { Queues } from './core/queues.js';
 import type { Settings } from './core/settings.js';
 import { createApp } from './http/app.js';
@@ -24,7 +25,7 @@ function urlOf({ address, family, port }: AddressInfo): string {
 }
 
 export async function startControlPlane(settings: Settings, log: Logger): Promise<ControlPlane> {
-  const onError = (error: Error): void => log.warn({ cause: error.message }, 'a connection failed');
+  const onError = logConnectionErrors(log);
   const closers: (() => Promise<void>)[] = [];
   async function close(): Promise<void> {
     for (const closer of closers.splice(0).reverse()) await closer();

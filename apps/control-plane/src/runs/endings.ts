@@ -11,7 +11,7 @@ export const CANCELLED: RunEnding = { how: 'interrupted', problem: null };
 
 export const ABANDONED = incomplete(
   'control_plane_lost',
-  'The control plane died during the run.',
+  'The control plane died, or lost its database, during the run.',
   COVERS,
 );
 
