@@ -68,8 +68,7 @@ export const CASES: Case[] = [
     },
     slo: ['ttft p99 <= 1s'],
     sweep: OVER_RATE,
-    // Its budget holds only a dozen bursts. It is here to show that the sweep then claims less.
-    targets: {},
+    targets: TARGETS,
   },
   {
     name: 'ttft-bound',
