@@ -13,6 +13,8 @@ export const WARMUP = {
 
 /** With no warm-up the stagger is measured, so it only keeps users from starting at one instant. */
 const MEASURED_STAGGER_US = 100 * US_PER_MS;
+/** Users who start together end together, and a denser wave is more than one core can restart. */
+const STAGGER_PER_USER_US = 2 * US_PER_MS;
 
 /** A time, or a number of answers if that is longer. */
 export function longerOf(length: { us: number; answers: number }, answerUs: number | null): number {
@@ -47,6 +49,8 @@ export function loadsOf({ load, mode }: Spec): Load[] {
 
 export function staggerUsOf(spec: Spec, load: Load, answerUs: number | null): number {
   if ('rate' in load || spec.mode === 'offline') return 0;
-  const warmupUs = Math.max(warmupUsOf(spec) ?? Infinity, MEASURED_STAGGER_US);
-  return Math.round(Math.min(answerUs ?? GUESSED_ANSWER_US, warmupUs));
+  const cycleUs = answerUs ?? GUESSED_ANSWER_US;
+  const crowdUs = Math.min(load.concurrency * STAGGER_PER_USER_US, cycleUs / 2);
+  const warmupUs = Math.max(warmupUsOf(spec) ?? Infinity, MEASURED_STAGGER_US, crowdUs);
+  return Math.round(Math.min(cycleUs, warmupUs));
 }
