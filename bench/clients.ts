@@ -27,6 +27,8 @@ interface Latencies {
 }
 
 export interface Reading extends Usage, Latencies {
+  /** The floor's own figure, which leaves out sorting its samples. */
+  cpu_us_per_event?: number;
   /** Only Plimsoll has these. */
   run?: { report: Report; folder: string };
 }

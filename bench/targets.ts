@@ -48,12 +48,18 @@ function faithfulRow(what: string, one: Trial): Row {
 
 async function rateRow(rate: number, isRequired: boolean): Promise<Row> {
   const one = await trial('plimsoll', { ...SHORT, load: { rate } });
-  const { generator, requests, window } = stepOf(one);
+  const { generator, requests, window, phases } = stepOf(one);
   // Poisson arrivals stray from their mean by about 1% in so short a time, and that is no fault.
   const duePerS = requests.total / (window?.length_s ?? NaN);
   const sentPerS = generator.sent_per_s ?? NaN;
   const lagMs = generator.send_lag_p99_ms ?? NaN;
-  const isMet = isClean(one) && Math.abs(sentPerS / duePerS - 1) <= 0.01 && lagMs < 5;
+  const planned = rate * USUAL.durationS;
+  const recorded = Object.values(phases).reduce((sum, count) => sum + count);
+  const isOnRate =
+    Math.abs(requests.total - planned) <= 3 * Math.sqrt(planned) &&
+    Math.abs(sentPerS / duePerS - 1) <= 0.01 &&
+    Math.abs(one.served / recorded - 1) <= 0.01;
+  const isMet = isClean(one) && isOnRate && lagMs < 5;
   return {
     what: `Open loop, ${figure(rate)} short requests/s`,
     required: isRequired ? 'rate within 1%, send lag p99 under 5 ms' : '',

@@ -17,6 +17,8 @@ export interface Trial extends Reading {
   label: string;
   /** Output events that the server wrote, in every phase. */
   events: number;
+  /** Requests that the server began, in every phase. */
+  served: number;
   cpuPerEventUs: number;
   /** What the client read less what the server did. */
   errorMs: { ttftP50: number; ttftP99: number; itlP99: number };
@@ -64,8 +66,9 @@ export async function trial(
       ttftP99: reading.ttft_p99_ms - truth.ttft_p99_ms,
       itlP99: reading.itl_p99_ms - truth.gap_p99_ms,
     };
-    const cpuPerEventUs = reading.cpuUs / events;
-    const result = { ...reading, client, label, events, cpuPerEventUs, errorMs };
+    const served = truth.completed + truth.dropped;
+    const cpuPerEventUs = reading.cpu_us_per_event ?? reading.cpuUs / events;
+    const result = { ...reading, client, label, events, served, cpuPerEventUs, errorMs };
     trials.set(name, result);
     return result;
   } finally {
