@@ -1,6 +1,6 @@
 import net from 'node:net';
 import tls from 'node:tls';
-import type { Route } from './dispatcher.js';
+import type { TransportOptions } from './transport.js';
 
 /** Node gives each of a name's addresses 250 ms, which a far region can need for one round trip. */
 const ADDRESS_TIMEOUT_MS = 2000;
@@ -10,9 +10,17 @@ const PROBE_AFTER_MS = 60_000;
 /** Opens a socket that reads into the caller's buffer, and calls `onOpen` when it can be written. */
 export type Dial = (onread: net.OnReadOpts, onOpen: () => void) => net.Socket;
 
-export function createDial(url: URL, pems: Route['tls']): Dial {
+const withoutBrackets = (host: string): string => host.replace(/^\[|\]$/g, '');
+
+/** A Host header names the server in the handshake too, as it does in undici and the preflight. */
+function serverNameOf(hostHeader: string): string | undefined {
+  const name = withoutBrackets(hostHeader.replace(/:\d*$/, ''));
+  return net.isIP(name) ? undefined : name;
+}
+
+export function createDial(url: URL, { tls: pems, headers }: TransportOptions): Dial {
   const isSecure = url.protocol === 'https:';
-  const host = url.hostname.replace(/^\[|\]$/g, '');
+  const host = withoutBrackets(url.hostname);
   const options = {
     host,
     port: Number(url.port) || (isSecure ? 443 : 80),
@@ -28,7 +36,7 @@ export function createDial(url: URL, pems: Route['tls']): Dial {
   const secureOptions = {
     ...options,
     secureContext: tls.createSecureContext(pems),
-    servername: net.isIP(host) ? undefined : host,
+    servername: serverNameOf(headers.host ?? '') || serverNameOf(url.host),
     ALPNProtocols: ['http/1.1'],
   };
   let session: Buffer | undefined;

@@ -178,7 +178,7 @@ export function createDirectTransport(options: TransportOptions): Transport {
   const shared: Shared = {
     nowUs: options.nowUs,
     wake: options.wake,
-    dial: createDial(url, options.tls),
+    dial: createDial(url, options),
     inbox: createInbox(),
     head: lines.map((line) => `${line}\r\n`).join(''),
   };

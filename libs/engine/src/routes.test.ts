@@ -35,6 +35,23 @@ describe.each(['direct', 'undici'] as const)('%s transport', (transport) => {
     expect(names).toEqual(new Set(['localhost']));
   });
 
+  test('checks the certificate against the name in a Host header', async () => {
+    const names = new Set();
+    const url = await secureUrl({}, (request, response) => {
+      names.add((request.socket as TLSSocket).servername);
+      answering(request, response);
+    });
+    const sendAs = (Host: string) => {
+      const target = { tls: { ca: cert }, headers: { Host } };
+      return send(transport, setupFor(url.replace('localhost', '127.0.0.1'), { target }));
+    };
+    expect(await sendAs('localhost:8443')).toMatchObject([{ outcome: 'ok' }]);
+    expect(names).toEqual(new Set(['localhost']));
+    expect(await sendAs('other.test')).toMatchObject([
+      { errorCode: 'ERR_TLS_CERT_ALTNAME_INVALID', sentUs: null },
+    ]);
+  });
+
   test('sends nothing to a server that it does not trust', async () => {
     expect(await send(transport, setupFor(await secureUrl()))).toMatchObject([
       { outcome: 'network_error', errorCode: 'DEPTH_ZERO_SELF_SIGNED_CERT', sentUs: null },
