@@ -169,7 +169,9 @@ class DirectConnection implements Connection, Addressee {
 
 export function createDirectTransport(options: TransportOptions): Transport {
   const url = new URL(options.url);
-  const fields = Object.entries({ host: url.host, ...options.headers });
+  const fields = Object.entries({ host: url.host, ...options.headers }).filter(
+    ([name]) => name !== REQUEST_ID_HEADER,
+  );
   const lines = [
     `POST ${url.pathname}${url.search} HTTP/1.1`,
     ...fields.map(([name, value]) => `${name}: ${value}`),

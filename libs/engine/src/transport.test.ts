@@ -144,7 +144,8 @@ describe.each(['direct', 'undici'] as const)('%s transport', (transport) => {
       seen.push({ url: request.url, ...request.headers });
       response.end(STREAM);
     });
-    const target = { headers: { 'X-Team': 'search', Host: 'llm.test' }, api_key_env: 'KEY' };
+    const headers = { 'X-Team': 'search', Host: 'llm.test', 'X-Request-Id': 'replaced' };
+    const target = { headers, api_key_env: 'KEY' };
     const setup = setupFor(`${await urlOf(server)}/v1?v=2`, { target }, { KEY: 'sk-12345678' });
     const records = await send(transport, setup, inTurn(3));
     expect(new Set(records.map((record) => record.id)).size).toBe(3);
