@@ -72,6 +72,13 @@ export function createPool(transport: Transport, nowUs: Clock, maxSockets: numbe
     lease.connection.close();
   }
 
+  /** A socket that is only resting must not cost a request its place under the limit. */
+  function takeNew(): Lease {
+    const [oldest] = idle.keys();
+    if (oldest && sockets.size >= maxSockets) drop(oldest);
+    return open();
+  }
+
   function closeExpired(atUs: number): void {
     for (const [lease, sinceUs] of idle) {
       if (atUs - sinceUs < idleLimitUs) return;
@@ -105,11 +112,11 @@ export function createPool(transport: Transport, nowUs: Clock, maxSockets: numbe
       requests++;
       closeExpired(atUs);
       const [oldest] = idle;
-      if (!oldest || !isSafe(oldest[0], atUs - oldest[1])) return open();
+      if (!oldest || !isSafe(oldest[0], atUs - oldest[1])) return takeNew();
       idle.delete(oldest[0]);
       return oldest[0];
     },
-    takeNew: () => open(),
+    takeNew,
     giveBack(lease, atUs, keepAlive) {
       if (isClosed || isReusePaused()) return drop(lease);
       const hintS = keepAlive && /timeout=(\d+)/i.exec(keepAlive)?.[1];

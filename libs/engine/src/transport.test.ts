@@ -209,6 +209,12 @@ describe.each(['direct', 'undici'] as const)('%s transport', (transport) => {
     expect(codes).toEqual(['EMFILE', 'EMFILE', null, null, null]);
   });
 
+  test('closes a resting socket to make room under the open-file limit', async () => {
+    const setup = setupFor(await rawServer((socket) => socket.write(ANSWER)));
+    const records = await send(transport, setup, orderOf({ concurrency: 3 }, exactly(12)), 3);
+    expect(records).toMatchObject(Array(12).fill({ outcome: 'ok' }));
+  });
+
   test('counts no failed socket against the open-file limit', async () => {
     const setup = setupFor(await rawServer((socket) => socket.destroy()));
     const records = await send(transport, setup, inTurn(5), 1);
