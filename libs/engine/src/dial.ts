@@ -1,5 +1,6 @@
 import net from 'node:net';
 import tls from 'node:tls';
+import { lookup } from './lookup.js';
 import type { TransportOptions } from './transport.js';
 
 /** Node gives each of a name's addresses 250 ms, which a far region can need for one round trip. */
@@ -24,6 +25,7 @@ export function createDial(url: URL, { tls: pems, headers }: TransportOptions): 
   const options = {
     host,
     port: Number(url.port) || (isSecure ? 443 : 80),
+    lookup,
     noDelay: true,
     keepAlive: true,
     keepAliveInitialDelay: PROBE_AFTER_MS,

@@ -1,5 +1,6 @@
 import { Agent, type Dispatcher, Pool, ProxyAgent } from 'undici';
 import { MAX_HEADER_BYTES } from './http-parser.js';
+import { lookup } from './lookup.js';
 
 /** How the target is reached. The TLS fields are PEM text. */
 export interface Route {
@@ -13,11 +14,11 @@ const OPTIONS = { headersTimeout: 0, bodyTimeout: 0, maxHeaderSize: MAX_HEADER_B
 /** A dispatcher with no connection cap, retry, redirect or response deadline. */
 export function createDispatcher({ tls, proxy }: Route, extra: Pool.Options = {}): Dispatcher {
   const own = { ...OPTIONS, ...extra };
-  if (!proxy) return new Agent({ ...own, connect: tls });
+  if (!proxy) return new Agent({ ...own, connect: { ...tls, lookup } });
   return new ProxyAgent({
     uri: proxy,
     requestTls: tls,
-    proxyTls: { ca: tls?.ca },
+    proxyTls: { ca: tls?.ca, lookup },
     // As curl does: many proxies refuse to tunnel to any port but 443.
     proxyTunnel: false,
     factory: (origin, options) => new Pool(origin, { ...options, ...own }),

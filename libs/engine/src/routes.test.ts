@@ -1,11 +1,12 @@
 // The ways to a target: TLS, client certificates and proxies.
+import dns from 'node:dns';
 import { readFileSync } from 'node:fs';
 import { createServer, type RequestListener } from 'node:http';
 import { createServer as createSecureServer } from 'node:https';
 import { connect } from 'node:net';
 import type { TLSSocket } from 'node:tls';
 import { fileURLToPath } from 'node:url';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { setupFor } from '../test/setup.js';
 import { inTurn, send, serve, STREAM, TRANSPORTS, urlOf } from '../test/sockets.js';
 import { clockSince } from './clock.js';
@@ -17,6 +18,14 @@ const [cert, key] = ['crt', 'key'].map((type) =>
 const pems = { cert: readFileSync(cert), key: readFileSync(key), ca: readFileSync(cert) };
 const answering: RequestListener = (_, response) => response.end(STREAM);
 const threeOk = Array(3).fill({ outcome: 'ok', outputTokens: 2 });
+const QUIET = {
+  canWait: false,
+  onWrite() {},
+  onHead() {},
+  onBody() {},
+  onEnd() {},
+  onFailure() {},
+};
 
 async function secureUrl(options = {}, handler = answering) {
   return `https://localhost:${await serve(createSecureServer({ ...pems, ...options }, handler))}`;
@@ -56,6 +65,24 @@ describe.each(['direct', 'undici'] as const)('%s transport', (transport) => {
     expect(await send(transport, setupFor(await secureUrl()))).toMatchObject([
       { outcome: 'network_error', errorCode: 'DEPTH_ZERO_SELF_SIGNED_CERT', sentUs: null },
     ]);
+  });
+
+  test('looks a name up once for connections that open together, and again for later ones', async () => {
+    const url = await secureUrl();
+    const lookups = vi.spyOn(dns, 'lookup');
+    onTestFinished(() => lookups.mockRestore());
+    const options = { url, tls: { ca: pems.ca.toString() }, headers: {}, nowUs: clockSince(0n) };
+    const sockets = TRANSPORTS[transport]({ ...options, wake() {} });
+    const openOne = () =>
+      new Promise((onWrite) => {
+        const connection = sockets.connect({ onReady() {}, onLost() {} });
+        onTestFinished(() => connection.close());
+        connection.send({ id: 'a', body: Buffer.from('{}') }, { ...QUIET, onWrite });
+      });
+    await Promise.all([openOne(), openOne(), openOne()]);
+    expect(lookups).toHaveBeenCalledTimes(1);
+    await openOne();
+    expect(lookups).toHaveBeenCalledTimes(2);
   });
 
   test('presents a client certificate', async () => {
@@ -112,15 +139,7 @@ describe.each(['http', 'https'])('over %s, the direct transport tells', (scheme)
     });
     const connection = transport.connect({ onReady() {}, onLost() {} });
     const ask = (listener: Partial<Listener>) => {
-      const quiet = {
-        canWait: false,
-        onWrite() {},
-        onHead() {},
-        onBody() {},
-        onEnd() {},
-        onFailure() {},
-      };
-      connection.send({ id: 'a', body: Buffer.from('{}') }, { ...quiet, ...listener });
+      connection.send({ id: 'a', body: Buffer.from('{}') }, { ...QUIET, ...listener });
     };
     await new Promise((onEnd) => ask({ onEnd }));
     await new Promise((resolve) => setTimeout(resolve, 1));
