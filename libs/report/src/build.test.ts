@@ -93,6 +93,30 @@ describe('warnings', () => {
     expect(codes(validity.warnings)).toEqual(expected);
   });
 
+  it.each([
+    [['generator_pause'], 150],
+    [[], 15],
+  ])('are %j after one pause of %i ms', async (expected, ms) => {
+    const step = stepOf(0);
+    step.batch.stalls.push({ atUs: 1e6, lengthUs: ms * 1000 });
+    const { validity } = await reportOf([step]);
+    expect([validity.valid, codes(validity.warnings)]).toEqual([true, expected]);
+  });
+
+  it.each([
+    ['max_itl p99 <= 100ms', 160, ['generator_lag']],
+    ['max_itl mean <= 15ms', 160, ['generator_lag']],
+    ['itl max <= 100ms', 160, ['generator_lag']],
+    ['max_itl p99 <= 100ms', 400, []],
+    ['max_itl p99 <= 200ms', 160, []],
+    ['ttft p99 <= 50ms', 160, []],
+  ])('give way, for "%s" and gaps of %i ms in a 150 ms pause, to %j', async (slo, gapMs, found) => {
+    const step = stepOf(0, (i) => (i < 10 ? { eventsMs: [100, 100 + gapMs] } : {}));
+    step.batch.stalls.push({ atUs: 1e6, lengthUs: 150_000 });
+    const { validity } = await reportOf([step], { spec: { slo: [slo] } });
+    expect(codes(validity.problems)).toEqual(found);
+  });
+
   it('give the longest Retry-After of the 429s', async () => {
     const refusal = (i) => ({
       eventsMs: [],

@@ -88,6 +88,8 @@ export interface StepReport extends Figures {
     sent_per_s: number | null;
     send_lag_p99_ms: number | null;
     loop_delay_p99_ms: number;
+    /** The longest turn of an event loop, if it was past the limit on lag. */
+    pause_ms: number | null;
     queue_wait_ms: Distribution;
     connect_ms: Distribution;
     resent: number;

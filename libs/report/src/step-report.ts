@@ -141,6 +141,7 @@ export function stepReport(step: JudgedStep, seen: Observations, view: View): St
       sent_per_s: rounded(generator.sentPerS),
       send_lag_p99_ms: toMs(generator.sendLagP99Us),
       loop_delay_p99_ms: toMs(generator.loopDelayP99Us),
+      pause_ms: toMs(generator.pauseUs),
       queue_wait_ms: distribution(seen.queuedUs, view.percentiles, US_PER_MS),
       connect_ms: distribution(seen.connectUs, view.percentiles, US_PER_MS),
       resent: seen.resends,

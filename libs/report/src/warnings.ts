@@ -123,6 +123,15 @@ const clientQueue: Check = ({ generator: { queue_wait_ms: waits } }) => {
   };
 };
 
+const generatorPause: Check = ({ generator: { pause_ms }, verdict }) => {
+  if (pause_ms === null || verdict === 'invalid') return null;
+  return {
+    code: 'generator_pause',
+    message: `The generator paused for up to ${formatNumber(pause_ms)} ms, so that much of each maximum, and of max_itl, may be its own delay.`,
+    remedy: 'If those figures matter, give it whole, idle cores and run again.',
+  };
+};
+
 const resent: Check = ({ generator }) => {
   if (generator.resent === 0) return null;
   return {
@@ -152,6 +161,7 @@ const CHECKS = [
   rateLimited,
   noUsage,
   clientQueue,
+  generatorPause,
   resent,
   scrapeFailed,
 ];

@@ -3,6 +3,7 @@ import {
   addValue,
   type Batch,
   createTally,
+  meanOf,
   nearestRank,
   percentileOf,
   perSecond,
@@ -10,7 +11,14 @@ import {
   type StepMeasures,
   valueAtRank,
 } from '@plimsoll/metrics';
-import { durationUs, formatDuration, type Problem, US_PER_MS, US_PER_S } from '@plimsoll/spec';
+import {
+  durationUs,
+  formatDuration,
+  type Objective,
+  type Problem,
+  US_PER_MS,
+  US_PER_S,
+} from '@plimsoll/spec';
 import { type Rules, tightestTtftLimitUs } from './rules.js';
 import { firstWhere, sum } from './stats.js';
 import type { GeneratorHealth } from './types.js';
@@ -49,6 +57,21 @@ function delayP99Us(stallsByMs: Map<number, number>, threadTimeUs: number): numb
   return firstWhere(0, longestMs, isRare) * US_PER_MS;
 }
 
+/**
+ * A pause lands in every stream that is open. So however rare it is, it can set a maximum, and the
+ * longest gap of most requests.
+ */
+function mayBeMissedBy(pauseUs: number, objective: Objective, { tallies }: StepMeasures): boolean {
+  if (!('metric' in objective)) return false;
+  if (objective.kind !== 'max' && objective.metric !== 'max_itl') return false;
+  const tally = tallies.metrics[objective.metric];
+  const valueUs =
+    objective.kind === 'mean'
+      ? meanOf(tally)
+      : percentileOf(tally, objective.kind === 'percentile' ? objective.percentile : 100);
+  return valueUs !== null && valueUs > objective.limit && valueUs - pauseUs <= objective.limit;
+}
+
 export function watchGenerator(step: StepLog, rules: Rules): GeneratorWatch {
   const { fromUs, toUs } = step.window ?? { fromUs: 0, toUs: 0 };
   const windowUs = toUs - fromUs;
@@ -59,6 +82,7 @@ export function watchGenerator(step: StepLog, rules: Rules): GeneratorWatch {
   const socketCodes = new Set<string>();
   let due = 0;
   let sent = 0;
+  let longestStallUs = 0;
 
   function lagP99Us(): number | null {
     if (due === 0) return null;
@@ -72,12 +96,19 @@ export function watchGenerator(step: StepLog, rules: Rules): GeneratorWatch {
     return due < 0.98 * planned - SHORTFALL_DEVIATIONS * Math.sqrt(planned);
   }
 
-  function lagProblems(health: GeneratorHealth, limitUs: number): Problem[] {
-    const { sendLagP99Us, loopDelayP99Us, sentPerS } = health;
+  function lagProblems(
+    health: GeneratorHealth,
+    limitUs: number,
+    measures: StepMeasures,
+  ): Problem[] {
+    const { sendLagP99Us, loopDelayP99Us, pauseUs, sentPerS } = health;
+    const spoiled =
+      pauseUs && rules.objectives.find((one) => mayBeMissedBy(pauseUs, one, measures));
     const signs = [
       (sendLagP99Us ?? 0) > limitUs && `requests left ${formatDuration(sendLagP99Us!)} late at p99`,
       loopDelayP99Us > limitUs &&
         `its event loop ran ${formatDuration(loopDelayP99Us)} late at p99`,
+      spoiled && `it paused for ${formatDuration(pauseUs)}, enough to miss "${spoiled.text}"`,
       fellShort(limitUs) && 'some requests that were due never left',
     ].filter(Boolean);
     if (signs.length === 0) return [];
@@ -107,6 +138,7 @@ export function watchGenerator(step: StepLog, rules: Rules): GeneratorWatch {
       for (const { atUs, lengthUs } of batch.stalls) {
         const insideUs = Math.min(toUs, atUs + lengthUs) - Math.max(fromUs, atUs);
         const ms = Math.round(insideUs / US_PER_MS);
+        if (ms > 0) longestStallUs = Math.max(longestStallUs, lengthUs);
         if (ms > 0) stallsByMs.set(ms, (stallsByMs.get(ms) ?? 0) + 1);
       }
       for (const { dueUs, sentUs, lagUs, errorCode } of batch.records) {
@@ -120,13 +152,15 @@ export function watchGenerator(step: StepLog, rules: Rules): GeneratorWatch {
       }
     },
     finish(measures) {
+      const limitUs = lagLimitUs(rules, measures);
       const generator = {
         sendLagP99Us: lagP99Us(),
         loopDelayP99Us: delayP99Us(stallsByMs, windowUs * sum([...threadsByShare.values()])),
+        pauseUs: longestStallUs > limitUs ? longestStallUs : null,
         sentPerS: rate === null ? null : perSecond(sent, windowUs),
       };
       if (!rules.spec) return { generator, problems: [] };
-      const lag = lagProblems(generator, lagLimitUs(rules, measures));
+      const lag = lagProblems(generator, limitUs, measures);
       return { generator, problems: [...step.problems, ...socketProblems(), ...lag] };
     },
   };

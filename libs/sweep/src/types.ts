@@ -34,6 +34,8 @@ export interface Judgement {
 export interface GeneratorHealth {
   sendLagP99Us: number | null;
   loopDelayP99Us: number;
+  /** The longest turn of an event loop, if it was past the limit on lag. */
+  pauseUs: number | null;
   /** Open loop: requests written to a socket inside the window, over its length. */
   sentPerS: number | null;
 }
