@@ -65,6 +65,29 @@ describe('with an SLO', () => {
     expect(capacity.proven).toBeLessThan(63);
   });
 
+  test.each([1, 2, 3])(
+    'a quota by the minute is not passed between resets, seed %i',
+    async (seed) => {
+      const sentByMinute = [];
+      const server = scriptedServer(({ atS }) => {
+        const minute = Math.floor(atS / 60);
+        sentByMinute[minute] = (sentByMinute[minute] ?? 0) + 1;
+        return sentByMinute[minute] > 1100 ? { ending: 'rate_limited' } : {};
+      });
+      server.advanceTo(17 * seed * S);
+      // Each user sends 300 requests a minute.
+      const { capacity } = await runOn(server, { slo: SLO, sweep: {} }, { seed });
+      expect(capacity.proven).toBe(3);
+    },
+  );
+
+  test('at a rate, a mean is not passed by a short step', async () => {
+    const { steps } = await runOn(slotted(2), overRate({ budget: '15m' }, 'ttft mean <= 200ms'));
+    const passes = steps.filter(({ verdict }) => verdict === 'pass');
+    expect(passes.length).toBeGreaterThan(0);
+    for (const { measures } of passes) expect(measures.windowUs).toBeGreaterThanOrEqual(120 * S);
+  });
+
   test('a mean is searched for too', async () => {
     const server = scriptedServer(({ open }) => ({ ttftMs: 10 * (open + 1) }));
     const { capacity } = await runOn(server, { slo: 'ttft mean <= 205ms', sweep: {} });

@@ -1,5 +1,6 @@
 // From steps scored alone to verdicts.
 import { isFloor, levelOf } from '@plimsoll/spec';
+import { needsLongProof } from './long-proof.js';
 import type { Rules } from './rules.js';
 import { type Trials, verdictOf } from './trials.js';
 import type { Findings, JudgedStep, Judgement, ObjectiveResult, StepScore } from './types.js';
@@ -68,7 +69,7 @@ function judge(
   return { verdict: verdict === 'pass' && backlogGrew ? 'inconclusive' : verdict, objectives };
 }
 
-export function judgeStep(score: StepScore, earlier: StepScore[], rules: Rules): JudgedStep {
+function judgeStep(score: StepScore, earlier: StepScore[], rules: Rules): JudgedStep {
   const { pool, regions: findingsByRegion, ...rest } = score;
   const { purpose, load } = score.log;
   const carried = purpose === 'proof' && load ? stepsCarriedTo(levelOf(load), earlier) : [];
@@ -91,5 +92,10 @@ export function judgeStep(score: StepScore, earlier: StepScore[], rules: Rules):
 }
 
 export function judgeSteps(scores: StepScore[], rules: Rules): JudgedStep[] {
-  return scores.map((score, index) => judgeStep(score, scores.slice(0, index), rules));
+  const scoutsMayPass = !needsLongProof(scores, rules);
+  return scores.map((score, index) => {
+    const step = judgeStep(score, scores.slice(0, index), rules);
+    const isTooShort = step.verdict === 'pass' && step.log.purpose === 'scout' && !scoutsMayPass;
+    return isTooShort ? { ...step, verdict: 'inconclusive' } : step;
+  });
 }

@@ -69,7 +69,7 @@ export function startLooks(
       return windowUs >= Math.max(MIN_FAILING.answers * answerUs, MIN_FAILING.us);
     }
     if (trendOf(rows[0]!, windowUs, isOpenLoop(step)).backlogGrew) return false;
-    if (verdict === 'pass') return true;
+    if (verdict === 'pass') return windowUs >= step.leastPassUs;
     const looksFine = trials.every(
       ({ met, requests }) => met !== false && requests >= MIN_CLIMB_REQUESTS,
     );

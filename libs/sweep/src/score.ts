@@ -24,6 +24,7 @@ export function scoreStep(step: StepLog, rules: Rules): Fold<StepScore> {
   const measuring = measureStep(step, rules);
   const watch = watchGenerator(step, rules);
   const regions = new Map<string, Region>();
+  let wasRateLimited = false;
 
   function createRegion(): Region {
     // With no order in time to keep, one bin takes every request, whenever it was due.
@@ -55,6 +56,7 @@ export function scoreStep(step: StepLog, rules: Rules): Fold<StepScore> {
       const region = regions.get(batch.region) ?? createRegion();
       regions.set(batch.region, region);
       for (const record of batch.records) {
+        wasRateLimited ||= record.httpStatus === 429;
         if (phaseOf(record, step) !== 'steady') continue;
         addEvidence(region.evidence, record, rules);
         region.strays.forEach((strays, i) => addStray(strays, record, rules.objectives[i]!));
@@ -73,6 +75,7 @@ export function scoreStep(step: StepLog, rules: Rules): Fold<StepScore> {
         measures,
         ...watch.finish(measures),
         ...trendOf(rows, windowUs, isOpenLoop(step)),
+        wasRateLimited,
         pool,
         regions: new Map(byRegion),
       };

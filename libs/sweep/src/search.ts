@@ -11,6 +11,7 @@ import {
 import { lowestOf } from './curve.js';
 import { kneeOf } from './knee.js';
 import { nextOnCurve } from './knee-search.js';
+import { longProofUs, needsLongProof } from './long-proof.js';
 import { chooseProof } from './proof.js';
 import { levelIn, loadAt, type Range, rangeOf, roundDown, type Sweep } from './range.js';
 import type { Rules } from './rules.js';
@@ -25,6 +26,8 @@ export interface SweepStep {
   aim: 'climb' | 'locate' | 'prove' | 'curve';
   /** The longest that it may measure. */
   windowUs: number;
+  /** No look before this may end it with a pass. */
+  leastPassUs: number;
   /** How long an answer is expected to take. */
   answerUs: number;
 }
@@ -171,10 +174,15 @@ export function nextStep(steps: JudgedStep[], clock: Clock, rules: Rules): Sweep
   const roomUs = clock.leftUs - overheadUsOf(answerUs, clock);
   const leastUs = Math.min(clock.maxWindowUs, Math.max(US_PER_S, 2 * answerUs));
   if (steps.length > 0 && roomUs < leastUs) return null;
+  const isLongProof = choice.aim === 'prove' && needsLongProof(steps, rules);
+  const leastPassUs = isLongProof ? longProofUs(clock.budgetUs) : 0;
+  if (survey.proven !== null && roomUs < leastPassUs) return null;
   const load = loadAt(choice.level, range.over);
   const usualUs = (choice.aim === 'curve' ? curveWindowUs : scoutWindowUs)(load, answerUs, clock);
   const wantedUs =
-    choice.aim === 'prove' ? (choice.windowUs ?? roomUs) : Math.max(choice.windowUs ?? 0, usualUs);
+    choice.aim === 'prove'
+      ? Math.max(choice.windowUs ?? roomUs, leastPassUs)
+      : Math.max(choice.windowUs ?? 0, usualUs);
   const windowUs = Math.round(Math.max(leastUs, Math.min(wantedUs, roomUs, clock.maxWindowUs)));
-  return { load, aim: choice.aim, windowUs, answerUs };
+  return { load, aim: choice.aim, windowUs, leastPassUs, answerUs };
 }

@@ -52,6 +52,8 @@ export interface StepScore extends Trend {
   measures: StepMeasures;
   generator: GeneratorHealth;
   problems: Problem[];
+  /** Some request, in any phase but recovery, got a 429. */
+  wasRateLimited: boolean;
   pool: Findings;
   regions: Map<string, Findings>;
 }
@@ -62,6 +64,7 @@ export interface JudgedStep extends Judgement, Trend {
   generator: GeneratorHealth;
   /** Why the step is invalid. Empty if it is not. */
   problems: Problem[];
+  wasRateLimited: boolean;
   regions: Map<string, Judgement>;
   /** What the verdict rests on: the pool's trials, then each region's if all are required. */
   trials: Trials[];
