@@ -107,7 +107,7 @@ function runAnswer(findings: Findings): string {
 function curveAnswer({ steps }: Findings, capacity: Capacity): string {
   const step = keyStep(steps, capacity);
   if (capacity.knee === null) {
-    return 'No knee was found: more load still brought more throughput at the highest load measured.';
+    return 'No knee was found among the loads measured.';
   }
   const throughput = step && throughputOf(step);
   const knee = formatLevel(capacity.knee, capacity.over);

@@ -258,6 +258,44 @@ describe('with no SLO', () => {
     expect(capacity.knee).toBeLessThan(90);
   });
 
+  test.each([1, 2, 3, 4])(
+    'a rate that falls slowly behind is past the knee, seed %i',
+    async (seed) => {
+      const { capacity } = await runOn(slotted(3, seed), { sweep: { over: 'rate' } }, { seed });
+      expect(capacity.knee).toBeGreaterThan(12);
+      expect(capacity.knee).toBeLessThan(17);
+    },
+  );
+
+  describe('a server that answers 429 past 11 requests', () => {
+    const capped = () =>
+      scriptedServer(({ open }) => (open >= 11 ? { ending: 'rate_limited' } : {}));
+
+    test('has its knee at 11 users', async () => {
+      const { capacity, notes } = await runOn(capped(), { sweep: {} });
+      expect(capacity.knee).toBe(11);
+      expect(notes).not.toContain('no_knee');
+    });
+
+    test('has its knee at a rate at which it refuses few', async () => {
+      const { capacity } = await runOn(capped(), { sweep: { over: 'rate' } });
+      // By Erlang's loss formula it refuses 1% at 26 requests/s, and 8% at 40.
+      expect(capacity.knee).toBeGreaterThan(25);
+      expect(capacity.knee).toBeLessThanOrEqual(40);
+    });
+
+    test('is not told to raise --max when the lowest load is refused', async () => {
+      const { capacity } = await runOn(capped(), { sweep: { min: 16 } });
+      expect(capacity.notes[0].message).toMatch(/could not keep up with even concurrency 16/);
+    });
+  });
+
+  test('errors at every load do not make a knee', async () => {
+    const flaky = ({ random }) => (random() < 0.05 ? { ending: 'server_error' } : {});
+    const { capacity } = await runOn(scriptedServer(flaky), { sweep: { over: 'rate', max: 200 } });
+    expect(capacity.knee).toBeNull();
+  });
+
   test('a range with no knee says so', async () => {
     const { capacity, notes, levels } = await runOn(slotted(64), { sweep: { max: 6 } });
     expect(levels).toEqual([1, 2, 4, 6]);

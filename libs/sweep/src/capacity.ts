@@ -78,8 +78,9 @@ function capacityOf(steps: JudgedStep[], { over }: Sweep, rules: Rules): Capacit
   const survey = surveyOf(steps);
   const { probes, proven, failsAt } = survey;
   const hasSlo = rules.objectives.length > 0;
-  // A search for an SLO tries too few rates past it to say where a backlog starts.
-  const knee = hasSlo && over === 'rate' ? undefined : kneeOf(probes)?.probe;
+  const found = kneeOf(probes);
+  // A search for an SLO tries too few loads past it to say where the endpoint breaks.
+  const knee = hasSlo && found?.sign === 'breaking' ? undefined : found?.probe;
   const bottom = probes.filter(({ level }) => level === lowest(probes));
   const longestAtBottom = best(bottom, ({ measures }) => measures.windowUs);
   const answer = {

@@ -1,28 +1,29 @@
 // With no SLO: the loads that draw the curve, until its knee is plain.
-import { kneeOf, streamsOf } from './knee.js';
+import { breakingLoadOf } from './breaking.js';
+import { type Knee, kneeOf, streamsOf } from './knee.js';
 import { levelIn, type Range } from './range.js';
-import { highest, isOverloaded, lowest, type Probe } from './probes.js';
+import { highest, lowest, type Probe } from './probes.js';
 
 /** How many times past the knee the curve is drawn. Flat throughput may yet end in a queue. */
-const DRAWN_PAST = { slots: 4, throughput: 8, backlog: 1 };
+const DRAWN_PAST = { slots: 4, throughput: 8, breaking: 1 };
 const FLAT_FROM_THE_START = 16;
-/** The knee of a rate is found to within this ratio. */
-const RATE_RESOLUTION = 1.1;
+/** The last load that is kept up with is found to within this ratio. */
+const RESOLUTION = 1.1;
 
-function nextRate(probes: Probe[], range: Range): number | null {
-  const overloadedAt = lowest(probes.filter(isOverloaded));
-  if (overloadedAt === null) return 2 * highest(probes)!;
-  const held = highest(probes.filter(({ level }) => level < overloadedAt));
-  if (held === null) return overloadedAt > range.min ? overloadedAt / 2 : null;
-  return overloadedAt / held > RATE_RESOLUTION ? Math.sqrt(held * overloadedAt) : null;
+/** Doubles until the endpoint breaks, then halves the gap. */
+function nextTowardBreaking(probes: Probe[], range: Range): number | null {
+  const breaksAt = breakingLoadOf(probes);
+  if (breaksAt === null) return 2 * highest(probes)!;
+  const held = highest(probes.filter(({ level }) => level < breaksAt));
+  if (held === null) return breaksAt > range.min ? breaksAt / 2 : null;
+  if (breaksAt / held <= RESOLUTION) return null;
+  const middle = Math.sqrt(held * breaksAt);
+  return range.over === 'rate' ? middle : Math.max(held + 1, middle);
 }
 
-function nextConcurrency(probes: Probe[], range: Range): number | null {
+function nextOnPlateau(probes: Probe[], knee: Knee, range: Range): number | null {
   const top = highest(probes)!;
-  const knee = kneeOf(probes);
-  const isRefusing = probes.some(isOverloaded);
-  if (!knee) return isRefusing ? null : 2 * top;
-
+  const isRefusing = breakingLoadOf(probes) !== null;
   const { level } = knee.probe;
   const isFlat = knee.sign === 'throughput' && level === lowest(probes);
   const drawnTo = level * (isFlat ? FLAT_FROM_THE_START : DRAWN_PAST[knee.sign]);
@@ -38,7 +39,11 @@ function nextConcurrency(probes: Probe[], range: Range): number | null {
 export function nextOnCurve(all: Probe[], range: Range): number | null {
   const probes = all.filter(({ log }) => log.ending !== 'cut_short');
   if (probes.length === 0) return highest(all);
-  const wanted = (range.over === 'rate' ? nextRate : nextConcurrency)(probes, range);
+  const knee = kneeOf(probes);
+  const wanted =
+    knee && knee.sign !== 'breaking'
+      ? nextOnPlateau(probes, knee, range)
+      : nextTowardBreaking(probes, range);
   if (wanted === null) return null;
   const level = levelIn(range, wanted);
   return probes.some((probe) => probe.level === level) ? null : level;

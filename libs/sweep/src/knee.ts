@@ -1,9 +1,10 @@
 // The load past which more load only adds waiting.
 import { countRequests, meanOf } from '@plimsoll/metrics';
 import { US_PER_S } from '@plimsoll/spec';
+import { breakingLoadOf } from './breaking.js';
 import { isOpenLoop } from './score.js';
 import { best } from './stats.js';
-import { isOverloaded, lowest, type Probe } from './probes.js';
+import type { Probe } from './probes.js';
 
 /** Throughput within this of its peak has flattened. */
 const NEAR_PEAK = 0.85;
@@ -16,8 +17,8 @@ const SLOTS_FAR_OFF = 4;
 
 export interface Knee {
   probe: Probe;
-  /** `slots`: past it requests queue. `throughput`: they slow each other. `backlog`: a rate. */
-  sign: 'slots' | 'throughput' | 'backlog';
+  /** `slots`: past it requests queue. `throughput`: they slow each other. `breaking`: they fail or pile up. */
+  sign: 'slots' | 'throughput' | 'breaking';
 }
 
 /** In tokens a second, or in requests for an API with no output tokens. */
@@ -44,21 +45,7 @@ function plateauFrom(
   return probes.at(-1)!.level >= PLATEAU * first.level ? first : null;
 }
 
-function kneeOverRate(probes: Probe[]): Knee | null {
-  const overloadedAt = lowest(probes.filter(isOverloaded));
-  if (overloadedAt === null) return null;
-  const probe = best(
-    probes.filter(({ level }) => level < overloadedAt),
-    ({ level }) => level,
-  );
-  return probe ? { probe, sign: 'backlog' } : null;
-}
-
-export function kneeOf(unsorted: Probe[]): Knee | null {
-  const probes = unsorted
-    .filter(({ log }) => log.ending !== 'cut_short')
-    .toSorted((a, b) => a.level - b.level);
-  if (probes.some(({ log }) => isOpenLoop(log))) return kneeOverRate(probes);
+function plateauOf(probes: Probe[]): Knee | null {
   const flat = plateauFrom(probes, throughputOf, NEAR_PEAK);
   const streaming = probes.filter((probe) => streamsOf(probe) > 0);
   const full = plateauFrom(streaming, streamsOf, NEAR_FULL);
@@ -66,4 +53,16 @@ export function kneeOf(unsorted: Probe[]): Knee | null {
   const slotsAreFar = flat && full && flat !== probes[0] && full.level > SLOTS_FAR_OFF * flat.level;
   if (full && !slotsAreFar) return { probe: full, sign: 'slots' };
   return flat && { probe: flat, sign: 'throughput' };
+}
+
+export function kneeOf(unsorted: Probe[]): Knee | null {
+  const probes = unsorted
+    .filter(({ log }) => log.ending !== 'cut_short')
+    .toSorted((a, b) => a.level - b.level);
+  const breaksAt = breakingLoadOf(probes);
+  const held = probes.filter(({ level }) => level < (breaksAt ?? Infinity));
+  const plateau = held.some(({ log }) => isOpenLoop(log)) ? null : plateauOf(held);
+  if (plateau || breaksAt === null) return plateau;
+  const probe = best(held, ({ level }) => level);
+  return probe ? { probe, sign: 'breaking' } : null;
 }

@@ -1,6 +1,7 @@
 // What a reader of a sweep's answer must know.
 import { meanOf, percentileOf } from '@plimsoll/metrics';
 import { formatDuration, type Problem } from '@plimsoll/spec';
+import { breakingLoadOf } from './breaking.js';
 import { generatorLimitOf } from './range.js';
 import type { Rules } from './rules.js';
 import { hasMissed, highest, isOverloaded, lowest, type Probe, probesOf } from './probes.js';
@@ -127,6 +128,13 @@ const drifted: Note = (facts) => {
 
 const noKnee: Note = ({ knee, probes, rules, show }) => {
   if (knee !== null || rules.objectives.length > 0 || probes.length === 0) return null;
+  if (breakingLoadOf(probes) === lowest(probes)) {
+    return {
+      code: 'no_knee',
+      message: `The endpoint could not keep up with even ${show(lowest(probes)!)}.`,
+      remedy: 'Check its errors, or start lower with --min.',
+    };
+  }
   return {
     code: 'no_knee',
     message: `The curve shows no knee up to ${show(highest(probes)!)}.`,
