@@ -88,6 +88,12 @@ describe('with an SLO', () => {
     for (const { measures } of passes) expect(measures.windowUs).toBeGreaterThanOrEqual(120 * S);
   });
 
+  test.each([1, 2, 3, 4])('every rate tried has three digits, seed %i', async (seed) => {
+    const settings = overRate({ budget: '30m' }, 'ttft mean <= 200ms');
+    const { levels } = await runOn(slotted(2, seed), settings, { seed });
+    expect(levels).toEqual(levels.map((level) => Number(level.toPrecision(3))));
+  });
+
   test('a mean is searched for too', async () => {
     const server = scriptedServer(({ open }) => ({ ttftMs: 10 * (open + 1) }));
     const { capacity } = await runOn(server, { slo: 'ttft mean <= 205ms', sweep: {} });
@@ -159,6 +165,7 @@ describe('what is said plainly', () => {
     const run = await runOn(slotted(16), { slo: 'ttft p99 <= 50ms', sweep: { over } });
     expect(run.capacity).toMatchObject({ proven: null, estimate: null, lowestMissed: true });
     expect(run.notes).toContain('nothing_passes');
+    expect(run.capacity.notes[0].remedy).not.toContain('--min');
     expect(run.tookS).toBeLessThan(90);
   });
 
@@ -207,6 +214,16 @@ describe('what is said plainly', () => {
     expect(capacity.proven).toBeGreaterThan(25);
     expect(capacity.proven).toBeLessThanOrEqual(50);
     expect(notes).toEqual(['lower_bound', 'generator_limit']);
+  });
+
+  test('the time that a proof is said to take is enough of a budget', async () => {
+    const server = slotted(64);
+    const within = (budget) => ({ slo: 'ttft p90 <= 1s', sweep: { min: 8, max: 8, budget } });
+    const first = await runOn(server, within('3s'));
+    expect(first.capacity.proven).toBeNull();
+    const budget = `${Math.ceil(first.capacity.proof.moreUs / MS)}ms`;
+    const second = await runOn(server, within(budget), { resume: first.log, store: first.store });
+    expect(second.capacity.proven).toBe(8);
   });
 
   test('the budget cannot prove the SLO, and a resumed sweep can', async () => {

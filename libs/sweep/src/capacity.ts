@@ -1,5 +1,6 @@
 // A sweep's answer.
 import { US_PER_S } from '@plimsoll/spec';
+import { expectedAnswerUs, leastWindowUs, overheadUsOf } from './clock.js';
 import { forecastProof } from './forecast.js';
 import { judgeSteps } from './judge.js';
 import { kneeOf, throughputOf } from './knee.js';
@@ -71,7 +72,14 @@ function proofOf(survey: Survey, steps: JudgedStep[], rules: Rules): Capacity['p
     return { load, moreUs: PROOF_LENGTHS_US[index]! };
   });
   const quickestUs = Math.min(...proofs.map(({ moreUs }) => moreUs));
-  return proofs.find(({ moreUs }) => moreUs <= 2 * quickestUs) ?? null;
+  const proof = proofs.find(({ moreUs }) => moreUs <= 2 * quickestUs);
+  if (!proof) return null;
+
+  // The time is offered as a budget, which must also pay for the step's start, warm-up and cool-down.
+  const answerUs = expectedAnswerUs(survey.probes, proof.load, { answerUs: null });
+  const overheadUs = overheadUsOf(answerUs, { startDelayUs: US_PER_S, warmupUs: null });
+  const windowUs = Math.max(proof.moreUs, leastWindowUs(answerUs));
+  return { load: proof.load, moreUs: Math.round(windowUs + overheadUs) };
 }
 
 function capacityOf(steps: JudgedStep[], { over }: Sweep, rules: Rules): Capacity {

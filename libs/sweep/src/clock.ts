@@ -27,16 +27,28 @@ const SCOUT_ANSWERS = { rate: 5, concurrency: 3 };
 const CURVE_ANSWERS = { rate: 20, concurrency: 4 };
 const CURVE_US = 5 * US_PER_S;
 
-export function expectedAnswerUs(probes: Probe[], level: number, clock: Clock): number {
+export function expectedAnswerUs(
+  probes: Probe[],
+  level: number,
+  clock: Pick<Clock, 'answerUs'>,
+): number {
   const calm = probes.filter((probe) => !isOverloaded(probe) && answerUsOf(probe));
   const nearest = best(calm, (probe) => -distance(probe.level, level));
   return nearest ? answerUsOf(nearest)! : (clock.answerUs ?? GUESSED_ANSWER_US);
 }
 
 /** Starting, warming up and cooling down. */
-export function overheadUsOf(answerUs: number, clock: Clock): number {
+export function overheadUsOf(
+  answerUs: number,
+  clock: Pick<Clock, 'startDelayUs' | 'warmupUs'>,
+): number {
   const warmupUs = clock.warmupUs ?? Math.max(US_PER_S, 2.5 * answerUs);
   return clock.startDelayUs + warmupUs + 1.5 * answerUs;
+}
+
+/** No step is worth starting for a shorter window. */
+export function leastWindowUs(answerUs: number): number {
+  return Math.max(US_PER_S, 2 * answerUs);
 }
 
 /** The time that a scout's requests take, unless the budget has no room for a dozen such. */

@@ -20,12 +20,14 @@ type Note = (facts: Facts) => Problem | null;
 const DRIFT = 1.25;
 const MIN_DRIFT_REQUESTS = 100;
 
-const nothingPasses: Note = ({ lowestMissed, probes, binding, show }) => {
+const nothingPasses: Note = ({ over, lowestMissed, probes, binding, rules, show }) => {
   if (!lowestMissed) return null;
+  const min = rules.spec?.sweep?.min;
+  const canGoLower = min !== undefined && (over === 'rate' || min > 1);
   return {
     code: 'nothing_passes',
     message: `No load passed: even ${show(lowest(probes)!)} missed ${binding ?? 'the SLO'}.`,
-    remedy: 'Check the endpoint and the SLO against the lightest step, or lower --min.',
+    remedy: `Check the endpoint and the SLO against the lightest step${canGoLower ? ', or lower --min' : ''}.`,
   };
 };
 
@@ -72,7 +74,7 @@ const peaksEarly: Note = ({ over, knee, proven, estimate, show }) => {
   return {
     code: 'throughput_peak',
     message: `Throughput levels off at ${show(knee)}, before the SLO breaks.`,
-    remedy: 'Load past that adds latency and little else, so configure the operating point.',
+    remedy: 'Load past that adds latency and little else, so a limit near it costs little.',
   };
 };
 

@@ -5,6 +5,7 @@ import {
   curveWindowUs,
   expectedAnswerUs,
   GUESSED_ANSWER_US,
+  leastWindowUs,
   overheadUsOf,
   scoutWindowUs,
 } from './clock.js';
@@ -63,8 +64,9 @@ function firstLevel(sweep: Sweep, clock: Clock): number {
 /** The highest load that may be offered: under every failure, and at most twice one that held. */
 function ceilingOf({ probes, failsAt }: Survey, range: Range): number {
   const held = highest(probes.filter((probe) => !isOverloaded(probe) && probe.verdict !== 'fail'));
-  const underFailure =
-    failsAt === null ? Infinity : range.over === 'rate' ? failsAt * 0.99 : failsAt - 1;
+  const under = (level: number): number =>
+    range.over === 'rate' ? roundDown(0.99 * level, 'rate') : level - 1;
+  const underFailure = failsAt === null ? Infinity : under(failsAt);
   return Math.min(range.max, underFailure, held === null ? lowest(probes)! / 2 : 2 * held);
 }
 
@@ -172,7 +174,7 @@ export function nextStep(steps: JudgedStep[], clock: Clock, rules: Rules): Sweep
 
   const answerUs = expectedAnswerUs(survey.probes, choice.level, clock);
   const roomUs = clock.leftUs - overheadUsOf(answerUs, clock);
-  const leastUs = Math.min(clock.maxWindowUs, Math.max(US_PER_S, 2 * answerUs));
+  const leastUs = Math.min(clock.maxWindowUs, leastWindowUs(answerUs));
   if (steps.length > 0 && roomUs < leastUs) return null;
   const isLongProof = choice.aim === 'prove' && needsLongProof(steps, rules);
   const leastPassUs = isLongProof ? longProofUs(clock.budgetUs) : 0;
