@@ -26,13 +26,13 @@ export function scriptedServer(script, { slots = Infinity, seed = 1 } = {}) {
     submit(ask, atUs, onEnd) {
       server.advanceTo(atUs);
       const facts = { index: index++, atS: atUs / S, open: open.length, random };
-      const { ttftMs = 100, gapMs = 10, ending = 'ok' } = script(facts);
+      const { ttftMs = 100, gapMs = 10, refusalMs = 1, ending = 'ok' } = script(facts);
       const slot = ending === 'ok' && freeAtUs ? freeAtUs.indexOf(Math.min(...freeAtUs)) : -1;
       const firstUs = Math.max(atUs, freeAtUs?.[slot] ?? 0) + Math.round(ttftMs * MS);
       const eventsUs = new Float64Array(ending === 'ok' ? ask.outputTokens : 0).map(
         (_, i) => firstUs + Math.round(i * gapMs * MS),
       );
-      const endsUs = eventsUs.at(-1) ?? atUs + MS;
+      const endsUs = eventsUs.at(-1) ?? atUs + refusalMs * MS;
       if (slot >= 0) freeAtUs[slot] = endsUs;
       const request = {
         ...{ ask, onEnd, eventsUs, endsUs, submittedUs: atUs, fate: ending },
