@@ -72,10 +72,12 @@ function measurementOf(step: StepReport): string {
 
 function confidenceOf({ scoring, log }: Findings, step: StepReport | undefined): string {
   if (log.spec?.mode === 'mlperf') return "by MLPerf's early-stopping rule";
-  const hasConfidence = step?.objectives.some(({ basis }) => basis === 'confidence');
-  return hasConfidence
-    ? `with ${formatPercent(ratioOf(scoring.confidence))} confidence`
-    : 'as observed';
+  const objectives = step?.objectives ?? [];
+  const observed = objectives.filter(({ basis }) => basis === 'observed');
+  if (observed.length === objectives.length) return 'as observed';
+  const names = observed.map(({ objective }) => objective).join(' and ');
+  const exception = names ? ` (${names} as observed)` : '';
+  return `with ${formatPercent(ratioOf(scoring.confidence))} confidence${exception}`;
 }
 
 function runAnswer(findings: Findings): string {
@@ -120,15 +122,21 @@ function sweepAnswer(findings: Findings, capacity: Capacity): string {
   const broken = binding ? `it misses ${binding}` : 'it fails';
 
   if (proven !== null) {
-    const confidence = confidenceOf(findings, keyStep(findings.steps, capacity));
+    const point = keyStep(findings.steps, capacity);
+    const confidence = confidenceOf(findings, point);
+    const pointLevel = point?.load ? levelOf(point.load) : proven;
+    const lowerPoint =
+      pointLevel < proven
+        ? `; the operating point is ${level(pointLevel)}, which gives as much throughput`
+        : '';
     if (failsAt === null && (estimate === null || estimate <= proven)) {
-      return `The endpoint carries at least ${level(proven)} inside the SLO, ${confidence}; no load was shown to fail, so this is a lower bound.`;
+      return `The endpoint carries at least ${level(proven)} inside the SLO, ${confidence}; no load was shown to fail, so this is a lower bound${lowerPoint}.`;
     }
     const limit =
       failsAt === null
         ? `its limit is estimated at ${level(estimate ?? proven)}`
         : `${broken} at ${level(failsAt)}`;
-    return `The endpoint carries ${level(proven)} inside the SLO, ${confidence}; ${limit}.`;
+    return `The endpoint carries ${level(proven)} inside the SLO, ${confidence}; ${limit}${lowerPoint}.`;
   }
   if (capacity.lowestMissed) {
     return `No load met the SLO: ${broken} even at the lowest load tried.`;

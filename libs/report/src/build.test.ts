@@ -186,6 +186,29 @@ describe('the exit code', () => {
   });
 });
 
+describe('the answer', () => {
+  it('claims no confidence for an objective that was only observed', async () => {
+    const { answer } = await reportOf([stepOf(0)], {
+      spec: { slo: ['ttft p50 <= 1s', 'errors <= 1%'] },
+    });
+    expect(answer).toBe(
+      'The SLO holds at 10 requests/s, with 95% confidence (errors <= 1% as observed).',
+    );
+  });
+
+  it('names the operating point where it is below the proven load', async () => {
+    const steps = [4, 8].map((concurrency, i) =>
+      stepOf(i, undefined, { load: { concurrency }, purpose: 'proof' }),
+    );
+    const { answer } = await reportOf(steps, {
+      spec: { load: {}, sweep: {}, slo: ['ttft p50 <= 1s'] },
+    });
+    expect(answer).toMatch(
+      /carries at least 8 concurrent .*; the operating point is 4 concurrent requests/,
+    );
+  });
+});
+
 it('never rounds a share up to all', () => {
   expect([0.99996, 1, 0.999, 0.5, 0.00012].map(formatShare)).toEqual([
     '99.99%',
